@@ -1,0 +1,1 @@
+"""From pixels to slot readings. Imports neither Django nor torch."""

@@ -1,0 +1,73 @@
+"""Reads slots with a cascade of networks: a frame and outlines in, probabilities out."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+import onnxruntime
+
+from occupancy.vision.arrays import Array, Image, Patches
+from occupancy.vision.errors import BadInput
+from occupancy.vision.model_file import Manifest, ModelFile, NetworkSpec
+from occupancy.vision.outlines import Outlines
+from occupancy.vision.patches import cut_patches
+
+# A batch this small keeps its activations in the processor's cache.
+_BATCH = 12
+
+
+class Classifier(Protocol):
+    def read(self, frame: Image, outlines: Outlines, chosen: Array | None = None) -> Array:
+        """The probability that each outline is occupied, for all or for the `chosen` indices."""
+
+
+def sigmoid(logits: Array) -> Array:
+    return 0.5 + 0.5 * np.tanh(logits / 2)
+
+
+def run_cascade(
+    manifest: Manifest, count: int, logits_of: Callable[[NetworkSpec, Array], Array]
+) -> Array:
+    """Probabilities for `count` slots; `logits_of` runs one network on the slots it is given."""
+    pending = np.arange(count)
+    weighted, weights = np.zeros(count), np.zeros(count)
+    probabilities = np.zeros(count)
+    for network in manifest.networks:
+        if not len(pending):
+            break
+        weighted[pending] += network.weight * logits_of(network, pending) / network.temperature
+        weights[pending] += network.weight
+        probabilities = sigmoid(weighted / weights)
+        pending = pending[np.abs(probabilities[pending] - 0.5) < manifest.unsure_below - 0.5]
+    return probabilities
+
+
+def onnx_session(graph: bytes) -> onnxruntime.InferenceSession:
+    """One thread each: workers run frames side by side, which scales better than splitting one."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    try:
+        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # ONNX Runtime's errors share no narrower base.
+        raise BadInput(f"the model's network does not load: {error}") from None
+
+
+class CpuClassifier:
+    def __init__(self, model: ModelFile) -> None:
+        self.manifest = model.manifest
+        self._sessions = {name: onnx_session(graph) for name, graph in model.graphs.items()}
+
+    def read(self, frame: Image, outlines: Outlines, chosen: Array | None = None) -> Array:
+        indices = np.arange(len(outlines)) if chosen is None else chosen
+
+        def logits_of(network: NetworkSpec, pending: Array) -> Array:
+            size, context = network.patch_px, self.manifest.context
+            return self.logits(network, cut_patches(frame, outlines, indices[pending], size, context))
+
+        return run_cascade(self.manifest, len(indices), logits_of)
+
+    def logits(self, network: NetworkSpec, patches: Patches) -> Array:
+        """One network's uncalibrated logits."""
+        session = self._sessions[network.name]
+        batches = (patches[start : start + _BATCH] for start in range(0, len(patches), _BATCH))
+        return np.concatenate([session.run(None, {"patches": batch})[0] for batch in batches])

@@ -1,0 +1,15 @@
+"""The error for input that a user can correct."""
+
+from pydantic import ValidationError
+
+
+class BadInput(ValueError):
+    """Its message is one line that names the cause, fit to show to the user."""
+
+
+def describe_invalid(error: ValidationError) -> str:
+    """The first fault of a validated document, with the path to it."""
+    first = error.errors()[0]
+    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"])
+    message = first["msg"].removeprefix("Value error, ")
+    return f"{path.lstrip('.')}: {message}" if path else message

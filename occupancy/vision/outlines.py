@@ -1,0 +1,91 @@
+"""Slot outlines in 0-1 image coordinates."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from occupancy.vision.arrays import Array, Outline
+from occupancy.vision.errors import BadInput
+
+MAX_CORNERS = 64
+# A slot that the frame's edge cuts is often drawn past that edge.
+EDGE_MARGIN = 0.5
+MIN_AREA = 1e-7
+WHOLE_FRAME = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
+
+
+def checked_outline(corners: ArrayLike) -> Outline:
+    """The corners as an outline that encloses some of the frame, or an error saying why not."""
+    try:
+        outline = np.array(corners, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise BadInput("an outline is a list of [x, y] corners") from None
+    if outline.ndim != 2 or outline.shape[1] != 2 or not np.isfinite(outline).all():
+        raise BadInput("an outline is a list of [x, y] corners")
+    if not 3 <= len(outline) <= MAX_CORNERS:
+        raise BadInput(f"an outline has 3 to {MAX_CORNERS} corners, not {len(outline)}")
+    if outline.min() < -EDGE_MARGIN or outline.max() > 1 + EDGE_MARGIN:
+        raise BadInput("corners are fractions of the frame's width and height, from 0 to 1")
+    if _area(_hull(outline)) < MIN_AREA:
+        raise BadInput("the outline encloses no area")
+    if overlap(outline, WHOLE_FRAME) == 0:
+        raise BadInput("the outline lies outside the frame")
+    # Four corners clicked in reading order make a bow tie; the slot meant is their hull.
+    if len(outline) == 4 and len(hull := _hull(outline)) == 4:
+        crossed = _area(outline) < 0.99 * _area(hull)
+        return np.round(hull.astype(np.float64), 6) if crossed else outline
+    return outline
+
+
+def box_outline(left: float, top: float, right: float, bottom: float) -> Outline:
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], dtype=np.float64)
+
+
+def bounding_outline(outline: Outline) -> Outline:
+    return box_outline(*outline.min(axis=0), *outline.max(axis=0))
+
+
+def overlap(first: Outline, second: Outline) -> float:
+    """Intersection over union of the two outlines' convex hulls."""
+    # OpenCV's tolerances suit pixels, not fractions.
+    a, b = _hull(first * 1000), _hull(second * 1000)
+    shared, _ = cv2.intersectConvexConvex(a, b)
+    return float(shared / (_area(a) + _area(b) - shared)) if shared > 0 else 0.0
+
+
+def _hull(outline: Outline) -> Outline:
+    return cv2.convexHull(outline.astype(np.float32))[:, 0]
+
+
+def _area(outline: Outline) -> float:
+    return cv2.contourArea(outline.astype(np.float32))
+
+
+class Outlines:
+    """The outlines of one viewpoint, with the geometry that every frame reuses."""
+
+    def __init__(self, polygons: Sequence[ArrayLike]) -> None:
+        self.polygons = [np.asarray(polygon, dtype=np.float64) for polygon in polygons]
+
+    def __len__(self) -> int:
+        return len(self.polygons)
+
+    @cached_property
+    def bounds(self) -> Array:
+        """(slots, 2, 2): each outline's top-left and bottom-right."""
+        return np.array([(p.min(axis=0), p.max(axis=0)) for p in self.polygons]).reshape(-1, 2, 2)
+
+    @cached_property
+    def quads(self) -> Array:
+        """(slots, 4, 2): each outline, or the smallest rectangle around it."""
+        quads = [
+            p if len(p) == 4 else cv2.boxPoints(cv2.minAreaRect(p.astype(np.float32)))
+            for p in self.polygons
+        ]
+        return np.array(quads, dtype=np.float32).reshape(-1, 4, 2)
+
+    def longer_sides_px(self, width: int, height: int) -> Array:
+        return ((self.bounds[:, 1] - self.bounds[:, 0]) * (width, height)).max(axis=1)

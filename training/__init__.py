@@ -1,0 +1,1 @@
+"""Labels, training runs and model versions."""

@@ -1,0 +1,84 @@
+"""The one dataset type that every label format is read into and written from."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from occupancy.vision.arrays import Outline
+
+CONDITIONS = (
+    "sunny",
+    "overcast",
+    "rain",
+    "winter",
+    "fog",
+    "glare",
+    "night",
+    "infrared",
+    "car_occlusion",
+    "tree_occlusion",
+    "distortion",
+)
+
+
+@dataclass(frozen=True)
+class SlotLabel:
+    occupied: bool | None
+    """None where the file outlines a slot without saying what is in it."""
+    outline: Outline | None
+    """None where the file only names the slot."""
+    slot: str = ""
+    where: str = ""
+    """Its place in the files, for messages."""
+
+
+@dataclass
+class LabelledFrame:
+    name: str
+    read: Callable[[], bytes]
+    labels: list[SlotLabel] = field(default_factory=list)
+    camera: str = ""
+    taken_at: datetime | None = None
+    """By the camera's clock, in its own time zone."""
+    conditions: tuple[str, ...] = ()
+    split: str = ""
+    is_crop: bool = False
+    """The picture shows one slot and nothing around it."""
+
+    @property
+    def known(self) -> list[tuple[Outline, bool]]:
+        """The labels that can be trained and scored on as they stand."""
+        return [
+            (label.outline, label.occupied)
+            for label in self.labels
+            if label.outline is not None and label.occupied is not None
+        ]
+
+
+@dataclass(frozen=True)
+class Problem:
+    where: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.message}"
+
+
+@dataclass
+class Dataset:
+    format: str
+    frames: list[LabelledFrame] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    @contextmanager
+    def row(self, where: str) -> Iterator[str]:
+        """Reads one row or file; a fault in it is listed and costs no other row."""
+        try:
+            yield where
+        except KeyError as error:
+            self.problems.append(Problem(where, f"{error} is missing"))
+        except ValueError as error:
+            self.problems.append(Problem(where, str(error)))
+        except (TypeError, IndexError, AttributeError, ArithmeticError):
+            self.problems.append(Problem(where, f"this is not laid out as {self.format} expects"))

@@ -1,0 +1,47 @@
+"""Recognises which label format some files are in, and reads them."""
+
+from pathlib import Path
+from typing import Protocol
+
+from occupancy.vision.errors import BadInput
+from training.formats import acpds, cnr_ext, cvat, pklot
+from training.formats.dataset import Dataset
+from training.formats.files import Files
+
+
+class Format(Protocol):
+    NAME: str
+
+    def label_files(self, files: Files) -> list[str]:
+        """The files that hold labels in this format."""
+
+    def read(self, files: Files, name: str, dataset: Dataset) -> None:
+        """Adds one of those files' frames and problems to the dataset."""
+
+
+# The most distinctive come first: CNR-EXT has CSV and text files too.
+FORMATS: tuple[Format, ...] = (pklot, cvat, cnr_ext, acpds)
+
+
+def read_dataset(files: Files) -> Dataset:
+    for label_format in FORMATS:
+        if names := label_format.label_files(files):
+            return read_as(label_format, files, names)
+    known = ", ".join(label_format.NAME for label_format in FORMATS)
+    raise BadInput(f"no labels found; the formats read are {known}")
+
+
+def read_as(label_format: Format, files: Files, names: list[str]) -> Dataset:
+    dataset = Dataset(label_format.NAME)
+    for name in names:
+        with dataset.row(name):
+            label_format.read(files, name, dataset)
+    return dataset
+
+
+def load_dataset(path: Path) -> Dataset:
+    """Reads a folder or a zip."""
+    try:
+        return read_dataset(Files.at(path))
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None

@@ -1,0 +1,1 @@
+"""Rendered lots with exact truth. No Django."""
