@@ -1,7 +1,6 @@
 """Reads slots with a cascade of networks: a frame and outlines in, probabilities out."""
 
 from collections.abc import Callable
-from typing import Protocol
 
 import numpy as np
 import onnxruntime
@@ -14,11 +13,6 @@ from occupancy.vision.patches import cut_patches
 
 # A batch this small keeps its activations in the processor's cache.
 _BATCH = 12
-
-
-class Classifier(Protocol):
-    def read(self, frame: Image, outlines: Outlines, chosen: Array | None = None) -> Array:
-        """The probability that each outline is occupied, for all or for the `chosen` indices."""
 
 
 def sigmoid(logits: Array) -> Array:
@@ -58,11 +52,14 @@ class CpuClassifier:
         self._sessions = {name: onnx_session(graph) for name, graph in model.graphs.items()}
 
     def read(self, frame: Image, outlines: Outlines, chosen: Array | None = None) -> Array:
+        """The probability that each outline is occupied, for all or for the `chosen` indices."""
         indices = np.arange(len(outlines)) if chosen is None else chosen
 
         def logits_of(network: NetworkSpec, pending: Array) -> Array:
             size, context = network.patch_px, self.manifest.context
-            return self.logits(network, cut_patches(frame, outlines, indices[pending], size, context))
+            return self.logits(
+                network, cut_patches(frame, outlines, indices[pending], size, context)
+            )
 
         return run_cascade(self.manifest, len(indices), logits_of)
 

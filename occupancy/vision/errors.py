@@ -1,10 +1,26 @@
 """The error for input that a user can correct."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from pydantic import ValidationError
 
 
 class BadInput(ValueError):
     """Its message is one line that names the cause, fit to show to the user."""
+
+
+@contextmanager
+def about(subject: object) -> Iterator[None]:
+    """Names `subject`, such as a file, in any BadInput raised within."""
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(f"{subject}: {error}") from None
+
+
+def describe_os_error(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}" if error.filename else str(error)
 
 
 def describe_invalid(error: ValidationError) -> str:

@@ -1,10 +1,15 @@
 """Turns a camera's bytes into pixels, refusing what is corrupt or too large."""
 
 import io
+import math
+import re
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 import cv2
 import numpy as np
+import simplejpeg
 from PIL import ExifTags, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
 from PIL import Image as Pillow
 
@@ -21,12 +26,17 @@ _FORMATS = (
     PngImagePlugin.PngImageFile.format,
     WebPImagePlugin.WebPImageFile.format,
 )
-_DECODE_FLAGS = {
-    1: cv2.IMREAD_COLOR,
-    2: cv2.IMREAD_REDUCED_COLOR_2,
-    4: cv2.IMREAD_REDUCED_COLOR_4,
-    8: cv2.IMREAD_REDUCED_COLOR_8,
+# By EXIF orientation: whether to swap the axes, then the axis to flip (-1 is both).
+_UPRIGHT = {
+    2: (False, 1),
+    3: (False, -1),
+    4: (False, 0),
+    5: (True, None),
+    6: (True, 1),
+    7: (True, -1),
+    8: (True, 0),
 }
+_CORRUPT = "the image is corrupt or cut short"
 _TOO_MANY_PIXELS = (
     f"the image is larger than {MAX_FRAME_PIXELS // 10**6} megapixels "
     f"or {MAX_FRAME_SIDE:,} pixels a side"
@@ -44,15 +54,36 @@ class EncodedFrame:
     width: int
     height: int
     media_type: str
+    orientation: int
 
     def decode(self, max_shrink: float = 1) -> Image:
         """BGR pixels. A JPEG may come back up to `max_shrink` times smaller, which is quicker."""
-        allowed = max(max_shrink, 1) if self.media_type == "image/jpeg" else 1
-        shrink = max(factor for factor in _DECODE_FLAGS if factor <= allowed)
-        pixels = cv2.imdecode(np.frombuffer(self.data, np.uint8), _DECODE_FLAGS[shrink])
-        if pixels is None:
-            raise BadInput("the image is corrupt or cut short")
-        return pixels
+        swap_axes, flip_axis = _UPRIGHT.get(self.orientation, (False, None))
+        if self.media_type == "image/jpeg":
+            shrink = max(factor for factor in (1, 2, 4, 8) if factor <= max(max_shrink, 1))
+            pixels = _decode_jpeg(self.data, (self.height if swap_axes else self.width) / shrink)
+        else:
+            flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
+            if (decoded := cv2.imdecode(np.frombuffer(self.data, np.uint8), flags)) is None:
+                raise BadInput(_CORRUPT)
+            pixels = decoded
+        pixels = cv2.transpose(pixels) if swap_axes else pixels
+        return pixels if flip_axis is None else cv2.flip(pixels, flip_axis)
+
+
+def _decode_jpeg(data: bytes, width: float) -> Image:
+    """OpenCV would fill a damaged JPEG with grey, which reads as free slots."""
+    decode = partial(simplejpeg.decode_jpeg, data, "BGR", min_width=math.ceil(width), min_height=1)
+    try:
+        try:
+            return decode(strict=True)
+        except ValueError as warning:
+            # Many cameras pad their files or bend the header, with every pixel intact.
+            if re.search("Premature|Corrupt(?!.*extraneous)", str(warning)):
+                raise
+            return decode(strict=False)
+    except ValueError:
+        raise BadInput(_CORRUPT) from None
 
 
 def inspect_frame(data: bytes) -> EncodedFrame:
@@ -63,17 +94,22 @@ def inspect_frame(data: bytes) -> EncodedFrame:
         header = Pillow.open(io.BytesIO(data), formats=_FORMATS)
         exif = Pillow.Exif()
         exif.load(header.info.get("exif", b""))
-        turned = exif.get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        orientation = exif.get(ExifTags.Base.Orientation, 1)
     except Pillow.DecompressionBombError:
         raise BadInput(_TOO_MANY_PIXELS) from None
     except (OSError, ValueError, SyntaxError):
         raise BadInput("the file is not a JPEG, PNG or WebP image") from None
-    width, height = header.size[::-1] if turned else header.size
+    width, height = header.size[::-1] if orientation in (5, 6, 7, 8) else header.size
     if width * height > MAX_FRAME_PIXELS or max(width, height) > MAX_FRAME_SIDE:
         raise BadInput(_TOO_MANY_PIXELS)
     # Phones save MPO: a JPEG with further pictures appended.
     kind = "jpeg" if header.format == "MPO" else str(header.format).lower()
-    return EncodedFrame(data, width, height, f"image/{kind}")
+    return EncodedFrame(data, width, height, f"image/{kind}", orientation)
+
+
+def open_frame(path: Path) -> EncodedFrame:
+    with path.open("rb") as file:
+        return inspect_frame(file.read(MAX_FRAME_BYTES + 1))
 
 
 def decode_frame(data: bytes) -> Image:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from occupancy.vision.errors import BadInput, describe_invalid
+from occupancy.vision.errors import BadInput, about, describe_invalid
 from occupancy.vision.patches import CONTEXT
 
 FORMAT_VERSION = 1
@@ -53,7 +53,8 @@ class ModelFile:
 
     @classmethod
     def load(cls, path: Path = SHIPPED_MODEL) -> "ModelFile":
-        return cls.from_bytes(path.read_bytes())
+        with about(path):
+            return cls.from_bytes(path.read_bytes())
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "ModelFile":

@@ -30,7 +30,9 @@ def read(files: Files, name: str, dataset: Dataset) -> None:
 def _corners(space: Element) -> object:
     if points := [point for point in space.iter() if point.tag.lower() == "point"]:
         return [(point.attrib["x"], point.attrib["y"]) for point in points]
-    box = {key: float(value) for part in space.iterfind("rotatedRect/*") for key, value in part.items()}
+    box = {
+        key: float(value) for part in space.iterfind("rotatedRect/*") for key, value in part.items()
+    }
     if not box:
         raise BadInput("the space has no outline")
     return centred_box(box["x"], box["y"], box["w"], box["h"], box["d"])

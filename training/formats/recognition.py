@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Protocol
 
-from occupancy.vision.errors import BadInput
+from occupancy.vision.errors import BadInput, about
 from training.formats import acpds, cnr_ext, cvat, pklot
 from training.formats.dataset import Dataset
 from training.formats.files import Files
@@ -41,7 +41,5 @@ def read_as(label_format: Format, files: Files, names: list[str]) -> Dataset:
 
 def load_dataset(path: Path) -> Dataset:
     """Reads a folder or a zip."""
-    try:
+    with about(path):
         return read_dataset(Files.at(path))
-    except BadInput as error:
-        raise BadInput(f"{path}: {error}") from None

@@ -24,7 +24,9 @@ def augmented_patch(sample: Sample, size: int, rng: Generator, strength: float =
     to_image = np.linalg.inv(view) @ square_map(corner, float(side))
     coarse_px = int(np.exp(rng.uniform(np.log(20), np.log(72))))
     if coarse_px < size and rng.random() < 0.3 * strength:
-        pixels = cv2.resize(_compressed(sample_patch(sample.pixels, to_image, coarse_px), rng), (size, size))
+        pixels = cv2.resize(
+            _compressed(sample_patch(sample.pixels, to_image, coarse_px), rng), (size, size)
+        )
     else:
         pixels = sample_patch(sample.pixels, to_image, size)
     if rng.random() < 0.25 * strength:
@@ -42,7 +44,9 @@ def _random_view(rng: Generator, strength: float) -> Array:
     cos, sin = np.cos(turn), np.sin(turn)
     stretch, shear = strength * rng.normal(0, (0.12, 0.08))
     mirror = 1 if rng.random() < 0.5 else -1
-    return np.array([[cos, -sin], [sin, cos]]) @ np.array([[mirror * np.exp(stretch), shear], [0, 1]])
+    return np.array([[cos, -sin], [sin, cos]]) @ np.array(
+        [[mirror * np.exp(stretch), shear], [0, 1]]
+    )
 
 
 def _redrawn(outline: Outline, rng: Generator, strength: float) -> Outline:

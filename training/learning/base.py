@@ -46,7 +46,12 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--scenes", type=int, default=700, help="rendered scenes to mix in")
     add("--careful-steps", type=int, default=12_000, help="of 64 samples")
     add("--quick-steps", type=int, default=18_000, help="of 128 samples")
-    add("--taught", type=int, default=80_000, help="displaced outlines for the careful network to label")
+    add(
+        "--taught",
+        type=int,
+        default=80_000,
+        help="displaced outlines for the careful network to label",
+    )
     add("--from-scratch", action="store_true", help="download no ImageNet backbone")
     return parser.parse_args(argv)
 
@@ -65,11 +70,17 @@ def usable_frames(path: Path, leave_out: Sequence[str]) -> list[LabelledFrame]:
 
 def mixed(weights: Array, added: int, share: float) -> Array:
     """`weights` followed by those of `added` samples that together take `share` of the draws."""
-    return np.concatenate([(1 - share) * weights / weights.sum(), np.full(added, share / max(added, 1))])
+    return np.concatenate(
+        [(1 - share) * weights / weights.sum(), np.full(added, share / max(added, 1))]
+    )
 
 
 def train_network(
-    network: SlotNetwork, samples: list[Sample], weights: Array, schedule: Schedule, checkpoint: Path
+    network: SlotNetwork,
+    samples: list[Sample],
+    weights: Array,
+    schedule: Schedule,
+    checkpoint: Path,
 ) -> None:
     with tqdm(total=schedule.steps, desc=checkpoint.stem, mininterval=10) as bar:
 
@@ -96,7 +107,9 @@ def train_base(options: argparse.Namespace) -> ModelFile:
     weights = mixed(real_weights, len(rendered), _RENDERED_SHARE)
 
     # Checkpoints of a run with other data or settings must not be resumed.
-    fingerprint = repr([seed, options.careful_steps, options.from_scratch, [s.target for s in samples]])
+    fingerprint = repr(
+        [seed, options.careful_steps, options.from_scratch, [s.target for s in samples]]
+    )
     folder = options.work_dir / hashlib.sha256(fingerprint.encode()).hexdigest()[:12]
     torch.manual_seed(seed)
     careful = SlotNetwork(CAREFUL, pretrained=not options.from_scratch)
@@ -125,9 +138,13 @@ def train_base(options: argparse.Namespace) -> ModelFile:
         "trained_on": [path.name for path in options.train],
         "calibrated_on": [path.name for path in options.calibrate],
         "samples": {"frames": len(in_context), "crops": len(crops), "rendered": len(rendered)},
-    } | {key: getattr(options, key) for key in ("leave_out", "seed", "careful_steps", "quick_steps")}
+    } | {
+        key: getattr(options, key) for key in ("leave_out", "seed", "careful_steps", "quick_steps")
+    }
     specs = [spec("quick", QUICK, quick, 1.0), spec("careful", CAREFUL, careful, _CAREFUL_WEIGHT)]
-    return export_model(Manifest(networks=specs, metadata=metadata), {"quick": quick, "careful": careful})
+    return export_model(
+        Manifest(networks=specs, metadata=metadata), {"quick": quick, "careful": careful}
+    )
 
 
 def main(argv: Sequence[str] | None = None) -> None:

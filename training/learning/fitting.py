@@ -70,7 +70,9 @@ def fit(
         torch.manual_seed(int(rng.integers(2**31)))
         odds = weights * (_SOLVED_WEIGHT + state.misses.clip(max=_MAX_MISS))
         chosen = rng.choice(len(samples), schedule.batch, p=odds / odds.sum())
-        patches = np.stack([augmented_patch(samples[i], size, rng, schedule.augmentation) for i in chosen])
+        patches = np.stack(
+            [augmented_patch(samples[i], size, rng, schedule.augmentation) for i in chosen]
+        )
         targets = torch.tensor([samples[i].target for i in chosen], device=device)
         features = network.features(torch.from_numpy(patches).to(device))
         loss, logits = network.head.loss(features, targets)

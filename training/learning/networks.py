@@ -48,7 +48,9 @@ def _mobilenet_five_stages(pretrained: bool) -> nn.Module:
 
 ARCHITECTURES = {
     "six-convolutions": Architecture(_six_convolutions, channels=96, stride=16, patch_px=48),
-    "mobilenetv3-5-stages": Architecture(_mobilenet_five_stages, channels=112, stride=16, patch_px=96),
+    "mobilenetv3-5-stages": Architecture(
+        _mobilenet_five_stages, channels=112, stride=16, patch_px=96
+    ),
 }
 
 

@@ -44,11 +44,15 @@ def samples_of(frames: Iterable[LabelledFrame]) -> list[Sample]:
 def plain_patches(samples: Iterable[Sample], size: int) -> Patches:
     """The samples as serving would cut them."""
     only = np.arange(1)
-    return np.concatenate([cut_patches(s.pixels, Outlines([s.outline]), only, size) for s in samples])
+    return np.concatenate(
+        [cut_patches(s.pixels, Outlines([s.outline]), only, size) for s in samples]
+    )
 
 
 def displaced(sample: Sample, rng: np.random.Generator) -> Sample:
     """The same picture with its outline moved and resized, for a teacher to label."""
     centre, extent = sample.outline.mean(axis=0), np.ptp(sample.outline, axis=0)
     shift = rng.normal(0, 0.22, 2).clip(-0.45, 0.45) * extent
-    return replace(sample, outline=(sample.outline - centre) * rng.uniform(0.75, 1.1) + centre + shift)
+    return replace(
+        sample, outline=(sample.outline - centre) * rng.uniform(0.75, 1.1) + centre + shift
+    )

@@ -25,7 +25,9 @@ class PinholeCamera:
     def matrix(self) -> Array:
         """3x4, from world points to pixels."""
         yaw, pitch = np.radians(self.yaw_deg), np.radians(self.pitch_deg)
-        forward = np.array([np.sin(yaw) * np.cos(pitch), np.cos(yaw) * np.cos(pitch), -np.sin(pitch)])
+        forward = np.array(
+            [np.sin(yaw) * np.cos(pitch), np.cos(yaw) * np.cos(pitch), -np.sin(pitch)]
+        )
         right = np.array([np.cos(yaw), -np.sin(yaw), 0.0])
         rotation = np.stack([right, np.cross(forward, right), forward])
         lens = np.array(

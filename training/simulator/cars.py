@@ -92,7 +92,11 @@ def random_car(rng: np.random.Generator) -> Car:
     paint = tuple(np.clip(base * rng.uniform(0.85, 1.1) + rng.normal(0, 3, 3), 0, 255))
     glass = tuple(np.array([44, 38, 30]) * rng.uniform(0.4, 1.6))
     stations = _stations(shape, rng)
-    rings = np.array([_ring(shape, share, stations) for share in stations]) * (length, width, height)
+    rings = np.array([_ring(shape, share, stations) for share in stations]) * (
+        length,
+        width,
+        height,
+    )
     sunroof = rng.random() < 0.15
     faces = [
         *_skin(shape, stations, rings, paint, glass, sunroof),
@@ -115,7 +119,9 @@ def random_car(rng: np.random.Generator) -> Car:
 
 def _stations(shape: Shape, rng: np.random.Generator) -> Array:
     """Where the body is cut across, as shares of its length from the tail."""
-    rear, roof_start, roof_end, screen = np.array(shape.cabin) + rng.uniform(0, 0.025, 4).cumsum() / 2
+    rear, roof_start, roof_end, screen = (
+        np.array(shape.cabin) + rng.uniform(0, 0.025, 4).cumsum() / 2
+    )
     pillar = roof_start + 0.45 * (roof_end - roof_start)
     roof = [roof_start, roof_start + 0.03, pillar, pillar + 0.022, roof_end - 0.03, roof_end]
     return np.array([0, 0.02, rear, *roof, screen, (screen + 0.95) / 2, 0.95, 0.985, 1])

@@ -69,7 +69,9 @@ def fill_on_ground(
 
 def paint_ground(plan: Plan, surface: Surface, camera: PinholeCamera, seed: int) -> Image:
     rng = np.random.default_rng(seed)
-    to_metres = np.array([[1 / _PX_PER_M, 0, -_MARGIN_M], [0, 1 / _PX_PER_M, -_MARGIN_M], [0, 0, 1]])
+    to_metres = np.array(
+        [[1 / _PX_PER_M, 0, -_MARGIN_M], [0, 1 / _PX_PER_M, -_MARGIN_M], [0, 0, 1]]
+    )
     ground = cv2.warpPerspective(
         _from_above(plan, surface, rng),
         camera.ground_homography @ to_metres,
@@ -115,7 +117,9 @@ def _from_above(plan: Plan, surface: Surface, rng: np.random.Generator) -> Image
     return tarmac
 
 
-def _plant(tarmac: Image, mottle: Array, grain: Array, plan: Plan, rng: np.random.Generator) -> None:
+def _plant(
+    tarmac: Image, mottle: Array, grain: Array, plan: Plan, rng: np.random.Generator
+) -> None:
     """Grass around the lot and between its rows, edged with kerbs."""
     grass = np.full(mottle.shape, 255, np.uint8)
     paved = _to_px(np.array([[-_ROAD_M, -0.4], [plan.width + _ROAD_M, plan.depth + 0.4]]))

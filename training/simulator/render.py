@@ -72,7 +72,9 @@ class Scene:
         return cv2.add(cv2.GaussianBlur(frame, (3, 3), 0.5), noise, dtype=cv2.CV_8U)
 
     def range_m(self, point: tuple[float, float]) -> float:
-        return float(np.hypot(point[0] - self.camera.position[0], point[1] - self.camera.position[1]))
+        return float(
+            np.hypot(point[0] - self.camera.position[0], point[1] - self.camera.position[1])
+        )
 
     @cached_property
     def _canvas_camera(self) -> PinholeCamera:
@@ -117,7 +119,9 @@ class Scene:
                 under = place(rectangle(*car.car.size[:2]) * 0.97, car.centre, car.heading)
                 fill(skylit, camera.project(under)[0], (70,))
         light = cv2.multiply(
-            cv2.GaussianBlur(sunlit, (3, 3), 0.6), cv2.GaussianBlur(skylit, (0, 0), 1.3), scale=1 / 255
+            cv2.GaussianBlur(sunlit, (3, 3), 0.6),
+            cv2.GaussianBlur(skylit, (0, 0), 1.3),
+            scale=1 / 255,
         )
         light = cv2.resize(cv2.merge([light] * 3), self._ground.shape[1::-1])
         return cv2.multiply(self._ground, light, scale=1 / 255)

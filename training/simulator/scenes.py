@@ -131,7 +131,9 @@ def _random_props(plan: Plan, mount: str, rng: np.random.Generator) -> tuple[Pro
         return x, y
 
     if mount == "garage":
-        return tuple(pillar(tuple(bay.corners[0]), 0.45, 3.8, (170, 172, 175)) for bay in plan.bays[::3])
+        return tuple(
+            pillar(tuple(bay.corners[0]), 0.45, 3.8, (170, 172, 175)) for bay in plan.bays[::3]
+        )
     spots = [head_of(plan.bays[index]) for index in rng.integers(len(plan.bays), size=10)]
     trees = [
         tree(spot, rng.uniform(0.9, 2.2), rng, leaves=int(rng.integers(120, 700)))
@@ -161,7 +163,10 @@ def _hidden_shares(scene: Scene, cars: list[PlacedCar]) -> list[float]:
         return cv2.convexHull(pixels.astype(np.float32))[:, 0]
 
     solids = [(scene.range_m(car.centre), car.quads) for car in cars]
-    solids += [(scene.range_m(p.centre), p.mesh.quads[p.mesh.layers == p.mesh.layers.max()]) for p in scene.props]
+    solids += [
+        (scene.range_m(p.centre), p.mesh.quads[p.mesh.layers == p.mesh.layers.max()])
+        for p in scene.props
+    ]
     for range_m, quads in sorted(solids, key=lambda solid: -solid[0]):
         fill(nearest, silhouette(quads), (range_m,))
     body = np.array([(*corner, z) for corner in rectangle(3.8, 1.6) for z in (0.2, 1.2)])
@@ -170,5 +175,7 @@ def _hidden_shares(scene: Scene, cars: list[PlacedCar]) -> list[float]:
         covered = np.zeros(nearest.shape, np.uint8)
         fill(covered, silhouette(place(body, bay.centre, bay.heading)), (1,))
         ranges = nearest[covered > 0]
-        shares.append(float((ranges < scene.range_m(bay.centre) - 0.9).mean()) if len(ranges) else 1.0)
+        shares.append(
+            float((ranges < scene.range_m(bay.centre) - 0.9).mean()) if len(ranges) else 1.0
+        )
     return shares

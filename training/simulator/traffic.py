@@ -36,7 +36,9 @@ def moment_at(plan: Plan, seed: int, time_s: float) -> Moment:
         occupied[bay.name] = False
         if progress > 0:
             cars.append(car := parked if progress >= 1 else _on_the_way(bay, parked, progress))
-            occupied[bay.name] = bool(np.hypot(*np.subtract(car.centre, bay.centre)) < bay.length / 2)
+            occupied[bay.name] = bool(
+                np.hypot(*np.subtract(car.centre, bay.centre)) < bay.length / 2
+            )
     return Moment(cars, occupied)
 
 

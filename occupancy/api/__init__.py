@@ -1,0 +1,1 @@
+"""The REST API: public availability, camera pushes, and management by role."""

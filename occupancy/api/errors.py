@@ -1,0 +1,65 @@
+"""One shape for every error: a sentence, a code and, for bad fields, what is wrong with each."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.core.exceptions import SuspiciousOperation
+from django.db import IntegrityError
+from django.http import HttpRequest, JsonResponse
+from rest_framework import exceptions, views
+from rest_framework.response import Response
+
+from occupancy.vision.errors import BadInput
+
+
+class Conflict(exceptions.APIException):
+    status_code = 409
+    default_code = "conflict"
+    default_detail = "That clashes with something already stored. Reload and try again."
+
+
+class LengthRequired(exceptions.APIException):
+    status_code = 411
+    default_code = "length_required"
+    default_detail = "Send a Content-Length header; chunked bodies are not read."
+
+
+class TooLarge(exceptions.APIException):
+    status_code = 413
+    default_code = "too_large"
+
+
+def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, BadInput | SuspiciousOperation):
+        error = exceptions.ValidationError(str(error))
+    elif isinstance(error, IntegrityError):
+        error = Conflict()
+    if (response := views.exception_handler(error, context)) is None:
+        return None
+    if isinstance(error, exceptions.ValidationError):
+        faults = list(_flattened(error.detail))
+        detail = " ".join(f"{path}: {text}" if path else text for path, text in faults[:3])
+        response.data = {
+            "detail": detail,
+            "code": "invalid",
+            "fields": {p: t for p, t in faults if p},
+        }
+    else:
+        response.data["code"] = response.data["detail"].code
+    return response
+
+
+def no_such_address(request: HttpRequest) -> JsonResponse:
+    detail = "There is no such address; each one ends with a slash. See /api/docs/."
+    return JsonResponse({"detail": detail, "code": "not_found"}, status=404)
+
+
+def _flattened(detail: Any, path: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(detail, dict):
+        for key, value in detail.items():
+            yield from _flattened(value, path if key == "non_field_errors" else f"{path}.{key}")
+    elif isinstance(detail, list):
+        for value in detail:
+            yield from _flattened(value, path)
+    else:
+        yield path.lstrip("."), str(detail)

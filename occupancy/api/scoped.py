@@ -1,0 +1,96 @@
+"""The base of every view under a lot: it finds the lot and checks the visitor's role in it."""
+
+from functools import cached_property
+from typing import Any, ClassVar
+
+from django.db.models import Model, QuerySet
+from django.http import HttpResponse
+from rest_framework import exceptions, permissions, serializers, viewsets
+from rest_framework.request import Request
+
+from occupancy import access
+from occupancy.models import Lot, Role
+
+JPEG = {(200, "image/jpeg"): bytes}
+
+
+def image_response(data: bytes, media_type: str = "image/jpeg") -> HttpResponse:
+    return HttpResponse(
+        data, content_type=media_type, headers={"Cache-Control": "private, no-store"}
+    )
+
+
+def require_site_admin(request: Request, to: str) -> None:
+    if not request.user.is_superuser:
+        raise exceptions.PermissionDenied(f"Only a site administrator may {to}.")
+
+
+class LotScopedViewSet(viewsets.GenericViewSet[Any]):
+    """Outsiders get 404, so that a private lot's existence is not given away."""
+
+    lot_path: ClassVar[str] = "lot"
+    """How the view's model reaches its lot."""
+    read_role = Role.VIEWER
+    write_role = Role.ADMIN
+    lookup_url_kwarg = "key"
+    lookup_value_regex = r"\d{1,18}"
+
+    @cached_property
+    def lot(self) -> Lot:
+        if lot := access.lots_of(self.request.user).filter(slug=self.kwargs["slug"]).first():
+            return lot
+        raise exceptions.NotFound("There is no such lot, or you are not a member of it.")
+
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        if "slug" in self.kwargs:
+            self.require(
+                self.read_role if request.method in permissions.SAFE_METHODS else self.write_role
+            )
+
+    def require(self, role: Role) -> None:
+        if self.lot.role < role:  # type: ignore[attr-defined]
+            raise exceptions.PermissionDenied(f"This needs the {role.label} role in this lot.")
+
+    def get_queryset(self) -> QuerySet[Any]:
+        queryset = super().get_queryset()
+        if getattr(self, "swagger_fake_view", False):
+            return queryset.none()
+        return queryset.filter(**{self.lot_path: self.lot})
+
+
+class InLotField(serializers.PrimaryKeyRelatedField[Any]):
+    """The key of something that must belong to the view's lot."""
+
+    def __init__(self, model: type[Model], lot_path: str = "lot", **kwargs: Any) -> None:
+        self.lot_path = lot_path
+        super().__init__(queryset=model._default_manager.all(), **kwargs)
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return super().get_queryset().filter(**{self.lot_path: self.context["view"].lot})
+
+
+class KeyedSerializer(serializers.ModelSerializer[Any]):
+    key = serializers.IntegerField(source="pk", read_only=True)
+
+    def update(self, instance: Model, validated_data: dict[str, Any]) -> Model:
+        """Writes only the fields given: workers write others in the same rows."""
+        for name, value in validated_data.items():
+            setattr(instance, name, value)
+        instance.save(update_fields=list(validated_data))
+        return instance
+
+    def unused(self, others: QuerySet[Any], message: str) -> None:
+        if others.exclude(pk=getattr(self.instance, "pk", None)).exists():
+            raise serializers.ValidationError(message)
+
+
+class RoleField(serializers.ChoiceField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(choices=Role.labels, **kwargs)
+
+    def to_representation(self, value: int) -> str:
+        return Role(value).label
+
+    def to_internal_value(self, data: Any) -> Any:
+        return Role[super().to_internal_value(data).upper()]

@@ -1,0 +1,21 @@
+"""The API's addresses, below /api/v1/."""
+
+from django.urls import path
+from rest_framework.routers import SimpleRouter
+
+from occupancy.api import cameras, lots, people, public, push, slots
+
+IN_LOT = r"manage/lots/(?P<slug>[-\w]+)"
+
+router = SimpleRouter()
+router.register("lots", public.PublicLots, "public-lot")
+router.register("manage/lots", lots.Lots)
+router.register(f"{IN_LOT}/levels", lots.Levels)
+router.register(f"{IN_LOT}/members", lots.Members)
+router.register(f"{IN_LOT}/slots", slots.Slots)
+router.register(f"{IN_LOT}/cameras", cameras.Cameras)
+router.register(f"{IN_LOT}/viewpoints", cameras.Viewpoints)
+router.register("manage/users", people.Users)
+router.register("manage/tokens", people.ApiTokens)
+
+urlpatterns = [path("frames/", push.PushFrame.as_view()), *router.urls]

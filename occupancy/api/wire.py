@@ -1,0 +1,83 @@
+"""How requests are authenticated, parsed and paged."""
+
+from collections.abc import Mapping
+from typing import IO, Any
+
+import orjson
+from django.contrib.auth.models import User
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework import authentication, exceptions, negotiation, pagination, parsers
+from rest_framework.request import Request
+
+from occupancy import access
+from occupancy.api.errors import LengthRequired, TooLarge
+from occupancy.vision.layout import MAX_LAYOUT_BYTES
+
+
+class TokenAuthentication(authentication.BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[User, None] | None:
+        if (
+            not (authorization := request.headers.get("Authorization", ""))
+            .lower()
+            .startswith("bearer")
+        ):
+            return None
+        if not (user := access.user_with_token(authorization)):
+            raise exceptions.AuthenticationFailed("The API token is wrong or has been revoked.")
+        return user, None
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class TokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = TokenAuthentication
+    name = "apiToken"
+
+    def get_security_definition(self, auto_schema: object) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+def check_body_size(request: Request, limit: int, what: str) -> None:
+    """Refuses a body by its header, before any of it is read."""
+    if not (length := request.headers.get("Content-Length", "")).isdecimal():
+        raise LengthRequired
+    if int(length) > limit:
+        raise TooLarge(f"{what} is at most {limit >> 20} MB.")
+
+
+class JsonParser(parsers.BaseParser):
+    """DRF's own parser limits neither size nor nesting."""
+
+    media_type = "application/json"
+
+    def parse(
+        self,
+        stream: IO[Any],
+        media_type: str | None = None,
+        parser_context: Mapping[str, Any] | None = None,
+    ) -> Any:
+        assert parser_context is not None
+        check_body_size(parser_context["request"], MAX_LAYOUT_BYTES, "A JSON body")
+        try:
+            return orjson.loads(stream.read().decode("utf-8-sig"))
+        except ValueError as error:
+            raise exceptions.ParseError(f"The body is not valid JSON: {error}") from None
+
+
+class Pages(pagination.PageNumberPagination):
+    page_size = 100
+    page_size_query_param = "page_size"
+    max_page_size = 1000
+
+
+class AnyAcceptHeader(negotiation.DefaultContentNegotiation):
+    """A client that accepts only images must still reach the views that return them."""
+
+    def select_renderer(
+        self, request: Request, renderers: Any, format_suffix: str | None = None
+    ) -> Any:
+        try:
+            return super().select_renderer(request, renderers, format_suffix)
+        except exceptions.NotAcceptable:
+            return renderers[0], renderers[0].media_type

@@ -1,0 +1,50 @@
+"""What is free right now. Staleness is applied on reading, so it holds with every worker dead."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from occupancy.models import Lot, Slot, State, Viewpoint
+from occupancy.pipeline.fusion import Evidence, fresh_evidence
+
+
+@dataclass(frozen=True)
+class LiveSlot:
+    key: int
+    name: str
+    kind: str
+    level: int
+    state: str
+    since: datetime | None
+    evidence: Evidence | None
+
+
+def live_slots(lots: Sequence[Lot], now: datetime) -> dict[int, list[LiveSlot]]:
+    """Each lot's slots by the lot's key, in two queries."""
+    columns = "lot_id", "pk", "name", "kind", "level_id", "state", "state_since"
+    # Slots first: a frame stored between the two queries then adds evidence, never removes it.
+    rows = list(Slot.objects.in_use().filter(lot__in=lots).values_list(*columns))
+    evidence = fresh_evidence(Viewpoint.objects.filter(camera__lot__in=lots), now)
+    slots: dict[int, list[LiveSlot]] = {lot.pk: [] for lot in lots}
+    for lot_id, key, name, kind, level, state, since in rows:
+        stale = key not in evidence and state in (State.FREE, State.OCCUPIED)
+        shown = (State.UNKNOWN.value, None) if stale else (state, since)
+        slots[lot_id].append(LiveSlot(key, name, kind, level, *shown, evidence.get(key)))
+    return slots
+
+
+def counts(slots: Iterable[LiveSlot]) -> dict[str, Any]:
+    """The four states always sum to the total. `updated_at` is the newest evidence's time."""
+    slots = list(slots)
+    tally = Counter(slot.state for slot in slots)
+    updated_at = max((slot.evidence.read_at for slot in slots if slot.evidence), default=None)
+    return {"total": len(slots), **{s: tally[s] for s in State.values}, "updated_at": updated_at}
+
+
+def availability(slots: Sequence[LiveSlot]) -> dict[str, Any]:
+    by_kind = defaultdict(list)
+    for slot in slots:
+        by_kind[slot.kind].append(slot)
+    return counts(slots) | {"by_kind": {kind: counts(group) for kind, group in by_kind.items()}}

@@ -1,0 +1,103 @@
+"""Changes to a lot's slots and layouts, with the states and messages that follow from them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.core.files.storage import default_storage
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from occupancy.live import messages
+from occupancy.models import (
+    Camera,
+    Cause,
+    Level,
+    Lot,
+    Slot,
+    SlotView,
+    State,
+    StateChange,
+    Viewpoint,
+)
+from occupancy.pipeline.states import locked_lot, settle
+from occupancy.vision.layout import Layout
+
+
+@contextmanager
+def editing(lot_id: int) -> Iterator[Lot]:
+    """Edit within this: states are settled afterwards, and watchers get a new snapshot."""
+    with locked_lot(lot_id) as lot:
+        yield lot
+        settle(lot, Slot.objects.in_use().filter(lot=lot), timezone.now(), Cause.EDIT)
+        messages.send_reshaped(lot)
+
+
+def add_camera(lot: Lot, **fields: object) -> Camera:
+    camera = Camera.objects.create(lot=lot, **fields)
+    camera.viewpoints.create()
+    return camera
+
+
+def layout_of(viewpoint: Viewpoint) -> dict[str, object]:
+    views = viewpoint.slot_views.values_list("slot__name", "outline")
+    return {
+        "slots": [{"id": name, "polygon": outline} for name, outline in views],
+        **viewpoint.ground,
+    }
+
+
+def apply_layout(viewpoint: Viewpoint, layout: Layout, level: Level | None = None) -> None:
+    """Replaces the viewpoint's slot views. Slots match by name, and new names join `level`."""
+    with editing(viewpoint.camera.lot_id) as lot:
+        in_use = Slot.objects.in_use().filter(lot=lot).values_list("name", "pk")
+        keys, level = dict(in_use), level or lot.first_level()
+        new = [Slot(lot=lot, level=level, name=s.id) for s in layout.slots if s.id not in keys]
+        keys |= {slot.name: slot.pk for slot in Slot.objects.bulk_create(new)}
+        before = dict(viewpoint.slot_views.values_list("slot", "outline"))
+        after = {keys[slot.id]: slot.polygon for slot in layout.slots}
+        viewpoint.slot_views.all().delete()
+        SlotView.objects.bulk_create(
+            SlotView(viewpoint=viewpoint, slot_id=key, outline=outline)
+            for key, outline in after.items()
+        )
+        # A reading holds only for the outline that it was made with.
+        viewpoint.refresh_from_db(fields=["readings", "revision"])
+        unmoved = {str(key) for key, outline in after.items() if before.get(key) == outline}
+        viewpoint.readings = {k: v for k, v in viewpoint.readings.items() if k in unmoved}
+        viewpoint.ground = layout.model_dump(exclude={"slots"}, exclude_defaults=True)
+        viewpoint.revision += 1
+        viewpoint.save(update_fields=["readings", "ground", "revision"])
+
+
+def archive_slot(slot: Slot) -> None:
+    """Keeps its history and labels, and frees its name."""
+    with editing(slot.lot_id):
+        now = timezone.now()
+        Viewpoint.objects.filter(slot_views__slot=slot).update(revision=F("revision") + 1)
+        slot.views.all().delete()
+        Slot.objects.filter(pk=slot.pk).update(
+            archived_at=now, state=State.UNKNOWN, state_since=now
+        )
+        StateChange.objects.create(slot=slot, at=now, state=State.UNKNOWN, cause=Cause.EDIT)
+
+
+def forget_readings(viewpoints: QuerySet[Viewpoint]) -> None:
+    viewpoints.update(readings={}, fresh_until=None, revision=F("revision") + 1)
+
+
+def delete_lot(lot: Lot) -> None:
+    key, folder = lot.pk, lot.storage_folder
+    lot.delete()
+    messages.send_access_changed(key)
+    _delete_stored_folder(folder)
+
+
+def _delete_stored_folder(folder: str) -> None:
+    try:
+        folders, files = default_storage.listdir(folder)
+    except FileNotFoundError:
+        return
+    for name in folders:
+        _delete_stored_folder(f"{folder}/{name}")
+    for name in files:
+        default_storage.delete(f"{folder}/{name}")

@@ -1,0 +1,1 @@
+"""Live messages: from a transaction to every socket that watches the lot."""

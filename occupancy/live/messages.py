@@ -1,0 +1,71 @@
+"""The one publisher of a lot's messages. Nothing leaves before its transaction commits."""
+
+import asyncio
+import threading
+from functools import cache
+from typing import Any
+
+import orjson
+from channels.layers import get_channel_layer
+from django.db import transaction
+
+from occupancy.models import Lot, Role
+
+_SEND_TIMEOUT_S = 5
+
+
+def group_of(lot_id: int) -> str:
+    return f"lot.{lot_id}"
+
+
+def states_text(kind: str, seq: int, states: dict[str, str]) -> str:
+    slots = [{"id": name, "state": state} for name, state in states.items()]
+    return orjson.dumps({"type": kind, "seq": seq, "slots": slots}).decode()
+
+
+def send_update(lot: Lot, states: dict[str, str]) -> None:
+    """Call it with the lot locked."""
+    _publish(lot.pk, {"type": "update", "seq": _next_seq(lot), "states": states})
+
+
+def send_reshaped(lot: Lot) -> None:
+    """Slots were added, renamed or removed, so watchers need a snapshot. Call it with the lot locked."""
+    _publish(lot.pk, {"type": "reshaped", "seq": _next_seq(lot)})
+
+
+def send_to_members(lot_id: int, message: dict[str, Any], role: Role = Role.VIEWER) -> None:
+    _publish(
+        lot_id, {"type": "members", "role": role.value, "text": orjson.dumps(message).decode()}
+    )
+
+
+def send_access_changed(lot_id: int) -> None:
+    _publish(lot_id, {"type": "access"})
+
+
+def _next_seq(lot: Lot) -> int:
+    lot.seq += 1
+    lot.save(update_fields=["seq"])
+    return lot.seq
+
+
+def _publish(lot_id: int, event: dict[str, Any]) -> None:
+    # A failed send is only logged: the hub notices the missing number and resynchronises.
+    transaction.on_commit(lambda: _send(lot_id, event), robust=True)
+
+
+def _send(lot_id: int, event: dict[str, Any]) -> None:
+    sending = asyncio.wait_for(_group_send(lot_id, event), _SEND_TIMEOUT_S)
+    asyncio.run_coroutine_threadsafe(sending, _sending_loop()).result()
+
+
+async def _group_send(lot_id: int, event: dict[str, Any]) -> None:
+    await get_channel_layer().group_send(group_of(lot_id), event)
+
+
+@cache
+def _sending_loop() -> asyncio.AbstractEventLoop:
+    """The Redis layer connects once per event loop, so all of a process's sends share one."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="publisher", daemon=True).start()
+    return loop

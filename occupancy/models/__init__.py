@@ -1,0 +1,22 @@
+"""What is stored about lots, their cameras and who may see them."""
+
+from occupancy.models.access import ApiToken, Membership, Role
+from occupancy.models.cameras import Camera, SlotView, Viewpoint
+from occupancy.models.lots import Level, Lot
+from occupancy.models.slots import Cause, Slot, SlotKind, State, StateChange
+
+__all__ = [
+    "ApiToken",
+    "Camera",
+    "Cause",
+    "Level",
+    "Lot",
+    "Membership",
+    "Role",
+    "Slot",
+    "SlotKind",
+    "SlotView",
+    "State",
+    "StateChange",
+    "Viewpoint",
+]

@@ -1,0 +1,1 @@
+"""The way of a frame: schedule, capture, analyse, fuse, debounce and store."""

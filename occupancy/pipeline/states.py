@@ -1,0 +1,118 @@
+"""Stores readings and the state changes that follow, under the lot's row lock."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from occupancy.live import messages
+from occupancy.models import Cause, Lot, Slot, SlotView, State, StateChange, Viewpoint
+from occupancy.pipeline.debouncing import Belief, debounce
+from occupancy.pipeline.fusion import fresh_evidence
+from occupancy.vision.reading import state_of
+
+
+class Change(NamedTuple):
+    slot: int
+    name: str
+    before: str
+    after: str
+
+
+@contextmanager
+def locked_lot(lot_id: int) -> Iterator[Lot]:
+    with transaction.atomic():
+        yield Lot.objects.select_for_update(no_key=True).get(pk=lot_id)
+
+
+def record_readings(
+    viewpoint: Viewpoint, readings: dict[int, tuple[float, float]], received_at: datetime
+) -> list[Change] | None:
+    """`readings` are probabilities and weights by slot key.
+
+    Returns None, storing nothing, when a newer frame or an edit of the layout came first.
+    """
+    camera = viewpoint.camera
+    with locked_lot(camera.lot_id) as lot:
+        if viewpoint.fresh_until and viewpoint.fresh_until <= received_at:
+            _expire(lot, received_at)
+        newer = Q(read_at=None) | Q(read_at__lt=received_at)
+        if not Viewpoint.objects.filter(newer, pk=viewpoint.pk, revision=viewpoint.revision).update(
+            readings=readings,
+            read_at=received_at,
+            fresh_until=received_at + camera.reading_lifetime,
+            frame_width=viewpoint.frame_width,
+            frame_height=viewpoint.frame_height,
+        ):
+            return None
+        slots = Slot.objects.filter(views__viewpoint=viewpoint)
+        changes = settle(lot, slots, received_at, Cause.READING, camera.interval_s)
+        _announce(lot, changes)
+        return changes
+
+
+def expire_silent_cameras(now: datetime, lot_ids: list[int] | None = None) -> None:
+    overdue = Viewpoint.objects.filter(fresh_until__lte=now)
+    if lot_ids is not None:
+        overdue = overdue.filter(camera__lot__in=lot_ids)
+    for lot_id in set(overdue.values_list("camera__lot", flat=True)):
+        with locked_lot(lot_id) as lot:
+            _expire(lot, now)
+
+
+def _expire(lot: Lot, now: datetime) -> None:
+    """History gets the time when the evidence ran out, however late this runs."""
+    overdue = Viewpoint.objects.filter(camera__lot=lot, fresh_until__lte=now).order_by(
+        "fresh_until"
+    )
+    for key, fresh_until in overdue.values_list("pk", "fresh_until"):
+        Viewpoint.objects.filter(pk=key).update(readings={}, fresh_until=None)
+        slots = Slot.objects.filter(views__viewpoint=key)
+        _announce(lot, settle(lot, slots, fresh_until or now, Cause.CAMERA_SILENT))
+
+
+def settle(
+    lot: Lot, slots: QuerySet[Slot], now: datetime, cause: Cause, interval_s: float | None = None
+) -> list[Change]:
+    """Brings the slots' states in line with the evidence; debounced when given an interval."""
+    seen_from = SlotView.objects.filter(slot__in=slots).values("viewpoint")
+    evidence = fresh_evidence(Viewpoint.objects.filter(pk__in=seen_from), now)
+    changes: list[Change] = []
+    # Slots that end up alike share an UPDATE, so the queries do not grow with the slots.
+    updates: dict[tuple[Belief, bool], list[int]] = defaultdict(list)
+    columns = "pk", "name", "is_closed", "state", "doubted_since"
+    for key, name, is_closed, state, doubted_since in slots.values_list(*columns):
+        before = Belief(state, doubted_since)
+        p_occupied = evidence[key].p_occupied if key in evidence else None
+        if is_closed:
+            after = Belief(State.CLOSED.value)
+        elif interval_s is None:
+            after = Belief(state_of(p_occupied))
+        else:
+            after = debounce(before, p_occupied, now, lot.debounce_s, interval_s)
+        if after != before:
+            updates[after, after.state != state].append(key)
+        if after.state != state:
+            changes.append(Change(key, name, state, after.state))
+    for (belief, changed), keys in updates.items():
+        since = {"state_since": now} if changed else {}
+        Slot.objects.filter(pk__in=keys).update(**belief._asdict(), **since)
+    StateChange.objects.bulk_create(
+        StateChange(slot_id=c.slot, at=now, state=c.after, cause=_cause_of(c, cause))
+        for c in changes
+    )
+    return changes
+
+
+def _cause_of(change: Change, cause: Cause) -> Cause:
+    blind = cause == Cause.READING and change.after == State.UNKNOWN
+    return Cause.UNUSABLE_FRAME if blind else cause
+
+
+def _announce(lot: Lot, changes: list[Change]) -> None:
+    if changes:
+        messages.send_update(lot, {change.name: change.after for change in changes})

@@ -1,0 +1,50 @@
+"""Draws slots on frames, for people to look at."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from occupancy.vision.arrays import Image, Outline
+from occupancy.vision.frames import EncodedFrame, encode_jpeg
+from occupancy.vision.outlines import Outlines
+from occupancy.vision.patches import patch_squares, sample_patch, square_map
+
+CROP_PX = 192
+_COLOURS = {"free": (110, 200, 50), "occupied": (80, 80, 235), "unknown": (190, 190, 190)}
+_CROP_OUTLINE_COLOUR = (60, 220, 255)
+
+
+def draw_slots(frame: Image, slots: Sequence[tuple[str, Outline, str]]) -> Image:
+    """`slots` are names, outlines and states. Occupied ones are also filled; unknown ones get a "?"."""
+    scale = max(frame.shape[1] / 1280, 0.6)
+    placed = [(name, (o * frame.shape[1::-1]).astype(np.int32), state) for name, o, state in slots]
+    tinted = frame.copy()
+    for _, corners, state in placed:
+        if state == "occupied":
+            cv2.fillPoly(tinted, [corners], _COLOURS[state])
+    drawn = cv2.addWeighted(tinted, 0.25, frame, 0.75, 0)
+    for _, corners, state in placed:
+        cv2.polylines(drawn, [corners], True, _COLOURS[state], round(2 * scale), cv2.LINE_AA)
+    for name, corners, state in placed:
+        text = f"{name}?" if state == "unknown" else name
+        (width, height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.42 * scale, 1)
+        x, y = (corners.mean(axis=0) + (-width / 2, height / 2)).astype(int).tolist()
+        cv2.rectangle(drawn, (x - 2, y - height - 1), (x + width + 2, y + 3), (20, 20, 20), -1)
+        cv2.putText(
+            drawn, text, (x, y), cv2.FONT_HERSHEY_SIMPLEX, 0.42 * scale, (255,) * 3, 1, cv2.LINE_AA
+        )
+    return drawn
+
+
+def crop_jpeg(frame: EncodedFrame, outline: Outline) -> bytes:
+    """The patch that the networks see, enlarged, with the outline drawn on it."""
+    outlines = Outlines([outline])
+    pixels = frame.decode(
+        max_shrink=outlines.longer_sides_px(frame.width, frame.height)[0] / CROP_PX
+    )
+    size = pixels.shape[1::-1]
+    corner, side = patch_squares(outlines.bounds[0] * size)
+    crop = sample_patch(pixels, square_map(corner, float(side)), CROP_PX)
+    corners = ((outline * size - corner) / side * CROP_PX).astype(np.int32)
+    return encode_jpeg(cv2.polylines(crop, [corners], True, _CROP_OUTLINE_COLOUR, 1, cv2.LINE_AA))

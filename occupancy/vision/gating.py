@@ -1,0 +1,73 @@
+"""Skips slots that look as they did when they were last classified."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from occupancy.vision.arrays import Array, Image
+from occupancy.vision.outlines import Outlines
+
+THUMBNAIL_PX = 16
+CHANGE_THRESHOLD = 0.3
+"""Mean difference between standardised thumbnails, in standard deviations."""
+REFRESH_FRAMES = 24
+"""Every slot is reread this often anyway, so that slow drift and wrong readings do not stick."""
+# Keeps the sensor noise on bare tarmac from being stretched into a pattern.
+_CONTRAST_FLOOR = 0.12
+_STORED_STEP = 1 / 24
+
+
+def _corner_weights() -> Array:
+    steps = (np.arange(THUMBNAIL_PX, dtype=np.float32) + 0.5) / THUMBNAIL_PX
+    u, v = (grid.ravel() for grid in np.meshgrid(steps, steps))
+    return np.column_stack([(1 - u) * (1 - v), u * (1 - v), u * v, (1 - u) * v])
+
+
+_CORNER_WEIGHTS = _corner_weights()
+
+
+def slot_thumbnails(grey: Image, outlines: Outlines) -> Array:
+    """uint8 (slots, pixels): each outline stretched to a small square."""
+    corners = outlines.quads * np.array(grey.shape[::-1], np.float32) - 0.5
+    return cv2.remap(
+        grey, _CORNER_WEIGHTS @ corners, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )  # type: ignore[call-overload,no-any-return]
+
+
+def signatures_of(thumbnails: Array) -> Array:
+    """int8: the thumbnails with brightness and contrast taken out, as passing clouds change both."""
+    levels = thumbnails.astype(np.float32)
+    mean = levels.mean(axis=1, keepdims=True)
+    levels -= mean
+    deviation = np.sqrt(np.einsum("ij,ij->i", levels, levels) / levels.shape[1])[:, None]
+    levels /= (deviation + _CONTRAST_FLOOR * mean + 1) * _STORED_STEP
+    return levels.clip(-127, 127).astype(np.int8)
+
+
+def difference(first: Array, second: Array) -> Array:
+    """How unlike signatures are, along their last axis, on `CHANGE_THRESHOLD`'s scale."""
+    gaps: Array = np.abs(first.astype(np.int16) - second).sum(axis=-1)
+    return gaps * (_STORED_STEP / THUMBNAIL_PX**2)
+
+
+@dataclass(frozen=True)
+class GateMemory:
+    """Each slot's last classification, and how it looked then."""
+
+    signatures: Array
+    probabilities: Array
+    frames_seen: int = 1
+
+    def due(self, signatures: Array) -> Array:
+        """The indices of the slots to classify in a frame with these signatures."""
+        changed = difference(signatures, self.signatures) > CHANGE_THRESHOLD
+        # Refreshes take turns, so that no one frame pays for them all.
+        changed[self.frames_seen % REFRESH_FRAMES :: REFRESH_FRAMES] = True
+        return np.flatnonzero(changed)
+
+    def after(self, reread: Array, signatures: Array, probabilities: Array) -> "GateMemory":
+        memory = GateMemory(self.signatures.copy(), self.probabilities.copy(), self.frames_seen + 1)
+        memory.signatures[reread] = signatures[reread]
+        memory.probabilities[reread] = probabilities
+        return memory

@@ -1,0 +1,70 @@
+"""The vision half of a frame's way: decode, check, gate and classify."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from occupancy.vision.arrays import Array, Image
+from occupancy.vision.classifier import CpuClassifier
+from occupancy.vision.frames import EncodedFrame
+from occupancy.vision.gating import GateMemory, signatures_of, slot_thumbnails
+from occupancy.vision.model_file import ModelFile
+from occupancy.vision.outlines import Outlines
+from occupancy.vision.usability import analysis_grey, frame_fault
+
+# A frame is decoded smaller only while its smallest slot stays this long.
+_MIN_SLOT_PX = 30
+_PITCH_BLACK = 1
+
+
+@dataclass(frozen=True)
+class FrameReading:
+    probabilities: Array
+    """Of "occupied", for each outline; NaN where the frame holds no evidence."""
+    fault: str | None = None
+    memory: GateMemory | None = None
+    """Pass it with the same outlines' next frame to skip unchanged slots."""
+    signatures: Array | None = None
+    classified: int = 0
+
+    def known(self) -> list[float | None]:
+        return [None if math.isnan(p) else p for p in self.probabilities.round(4).tolist()]
+
+
+def state_of(probability: float | None) -> str:
+    if probability is None:
+        return "unknown"
+    return "occupied" if probability >= 0.5 else "free"
+
+
+class SlotReader:
+    def __init__(self, model: ModelFile) -> None:
+        self.classifier = CpuClassifier(model)
+
+    def read(
+        self, frame: EncodedFrame, outlines: Outlines, memory: GateMemory | None = None
+    ) -> FrameReading:
+        """Raises BadInput for a corrupt frame; one that merely shows nothing gets a `fault`."""
+        if not len(outlines):
+            return FrameReading(np.empty(0))
+        slots_px = np.sort(outlines.longer_sides_px(frame.width, frame.height))
+        pixels = frame.decode(max_shrink=slots_px[0] / _MIN_SLOT_PX)
+        grey = analysis_grey(pixels, slots_px[len(slots_px) // 2] * pixels.shape[1] / frame.width)
+        if fault := frame_fault(grey):
+            return FrameReading(np.full(len(outlines), np.nan), fault)
+        thumbnails = slot_thumbnails(grey, outlines)
+        signatures = signatures_of(thumbnails)
+        due = memory.due(signatures) if memory else np.arange(len(outlines))
+        fresh = self.classify(frame, pixels, outlines, due) if len(due) else np.empty(0)
+        memory = memory.after(due, signatures, fresh) if memory else GateMemory(signatures, fresh)
+        # A slot blacked out within a good frame is as unknown as one in a black frame.
+        probabilities = np.where(
+            thumbnails.max(axis=1) > _PITCH_BLACK, memory.probabilities, np.nan
+        )
+        return FrameReading(probabilities, None, memory, signatures, len(due))
+
+    def classify(
+        self, frame: EncodedFrame, pixels: Image, outlines: Outlines, chosen: Array
+    ) -> Array:
+        return self.classifier.read(pixels, outlines, chosen)

@@ -1,0 +1,1 @@
+"""Wiring only: settings, addresses, servers and commands."""

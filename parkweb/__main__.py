@@ -1,0 +1,3 @@
+from parkweb.cli import main
+
+main()

@@ -1,0 +1,13 @@
+"""The Celery application."""
+
+import os
+
+from celery import Celery
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "parkweb.settings")
+
+app = Celery("parkweb")
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.autodiscover_tasks(["occupancy", "training"])
+# Other threads find the application through this; Celery's "current" one is per thread.
+app.set_default()

@@ -1,0 +1,66 @@
+"""`parkweb X`, `./run X` and `python manage.py X`. A command imports only what it needs."""
+
+import os
+import sys
+from argparse import ArgumentParser
+from importlib import import_module
+from typing import NoReturn
+
+from occupancy.vision.errors import BadInput, describe_os_error
+
+COMMANDS = {
+    "demo": ("parkweb.commands.demo", "Serve a working demo lot"),
+    "serve": ("parkweb.commands.serve", "Migrate the database and serve Parkweb"),
+    "worker": ("parkweb.commands.worker", "Run tasks, in production"),
+    "scheduler": ("parkweb.commands.scheduler", "Queue the work that is due, in production"),
+    "classify": ("occupancy.classify_command", "Print each slot's state in some frames"),
+    "test": ("parkweb.commands.test", "Run the tests; further arguments go to pytest"),
+}
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message} (see {self.prog} --help)\n")
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "parkweb.settings"
+    try:
+        sys.exit(_dispatch(sys.argv[1:]))
+    except BadInput as error:
+        sys.exit(f"error: {error}")
+    except BrokenPipeError:
+        os._exit(141)  # The reader has gone, so a flush at exit would fail again.
+    except OSError as error:
+        sys.exit(f"error: {describe_os_error(error)}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _dispatch(arguments: list[str]) -> int:
+    name, *rest = arguments or ["help"]
+    if name in ("help", "-h", "--help"):
+        lines = (f"  {command:<11} {summary}" for command, (_, summary) in COMMANDS.items())
+        print("usage: parkweb COMMAND [--help]\n", *lines, sep="\n")
+        print("\nDjango's own commands, such as createsuperuser and changepassword, work too.")
+        return 0
+    if name not in COMMANDS:
+        return _run_django_command(name, rest)
+    path, summary = COMMANDS[name]
+    module = import_module(path)
+    parser = _Parser(prog=f"parkweb {name}", description=f"{summary}.")
+    module.add_arguments(parser)
+    # pytest reads its own options.
+    status: int = module.run(parser.parse_args(["--", *rest] if name == "test" else rest))
+    return status
+
+
+def _run_django_command(name: str, arguments: list[str]) -> int:
+    import django
+    from django.core import management
+
+    django.setup()
+    if name not in management.get_commands():
+        raise BadInput(f"there is no command {name!r} (see parkweb --help)")
+    management.execute_from_command_line(["parkweb", name, *arguments])
+    return 0

@@ -1,0 +1,115 @@
+"""What `serve` and `demo` share: the data folder, the listening socket and the server."""
+
+import os
+import signal
+import socket
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
+from pathlib import Path
+
+import django
+import uvicorn
+from django.conf import settings
+from django.core.management import call_command
+from django.db import OperationalError, connection
+from filelock import FileLock, Timeout
+
+from occupancy.vision.errors import BadInput
+from parkweb import environment
+
+
+def add_server_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--port", type=_port, default=8000, help="default: 8000; 0 picks a free one"
+    )
+    parser.add_argument("--data-dir", type=Path, help="where the database and files are kept")
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise ArgumentTypeError(f"{text!r} is not a port from 0 to 65535")
+    return int(text)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Done first, so that a port in use fails before anything is changed."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error
+        raise BadInput(f"cannot listen on {host}:{port}: {reason}; try another --port") from None
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+@contextmanager
+def migrated(data_dir: Path) -> Iterator[None]:
+    """Sets Django up on `data_dir`. An embedded server has that folder to itself."""
+    os.environ["PARKWEB_DATA_DIR"] = str(data_dir.expanduser().resolve())
+    django.setup()
+    with ExitStack() as held:
+        if settings.EMBEDDED:
+            try:
+                held.enter_context(FileLock(settings.DATA_DIR / "server.lock", timeout=0))
+            except Timeout:
+                raise BadInput(f"another server is using {settings.DATA_DIR}") from None
+        check_services()
+        call_command("migrate", verbosity=0, interactive=False)
+        yield
+
+
+def check_services() -> None:
+    import redis
+
+    try:
+        connection.ensure_connection()
+    except OperationalError as error:
+        raise BadInput(f"cannot open the database: {str(error).splitlines()[0]}") from None
+    try:
+        if not settings.EMBEDDED:
+            redis.Redis.from_url(settings.REDIS_URL, socket_connect_timeout=5).ping()
+    except (redis.RedisError, ValueError) as error:
+        raise BadInput(f"cannot reach REDIS_URL: {error}") from None
+
+
+def require_production(command: str) -> None:
+    if not any(environment.service_urls()):
+        raise BadInput(
+            f"{command} needs DATABASE_URL and REDIS_URL; without them, serve does all the work"
+        )
+    django.setup()
+    check_services()
+
+
+def serve(listener: socket.socket, announcement: list[str]) -> int:
+    """Serves until Ctrl-C or SIGTERM."""
+    import cv2
+
+    from parkweb.asgi import application
+    from parkweb.embedded import background_work
+
+    cv2.setNumThreads(1)  # Frames already run side by side.
+    config = uvicorn.Config(
+        application,
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws_max_size=4096,
+        ws_per_message_deflate=False,
+        timeout_graceful_shutdown=3,
+    )
+    server = uvicorn.Server(config)
+    # uvicorn raises the signal again once it has stopped; the workers must then stop in order.
+    for stop_signal in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop_signal, lambda *_: setattr(server, "should_exit", True))
+    with background_work() if settings.EMBEDDED else nullcontext():
+        print(*announcement, f"Data: {settings.DATA_DIR}", "Ctrl-C stops it.", sep="\n", flush=True)
+        server.run([listener])
+    return 0

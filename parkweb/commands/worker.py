@@ -1,0 +1,41 @@
+"""`worker`: runs the tasks of some or all queues."""
+
+from argparse import ArgumentParser, Namespace
+
+import cv2
+from django.conf import settings
+
+from occupancy.vision.errors import BadInput
+from parkweb.celery import app
+from parkweb.commands.serving import require_production
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--queues", metavar="Q,...", help="of capture, inference and training; default: all"
+    )
+    parser.add_argument("--threads", type=int, help="default: enough for those queues")
+
+
+def run(options: Namespace) -> int:
+    require_production("worker")
+    queues = options.queues.split(",") if options.queues else list(settings.QUEUE_THREADS)
+    if unknown := set(queues) - settings.QUEUE_THREADS.keys():
+        raise BadInput(
+            f"there is no queue {min(unknown)!r}; choose from {', '.join(settings.QUEUE_THREADS)}"
+        )
+    cv2.setNumThreads(1)  # Frames already run side by side.
+    # Threads, not forks: the heavy work releases the GIL, and CUDA does not survive a fork.
+    worker = app.Worker(
+        queues=queues,
+        pool_cls="threads",
+        concurrency=options.threads or sum(settings.QUEUE_THREADS[queue] for queue in queues),
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+        quiet=True,
+        redirect_stdouts=False,
+        ready_callback=lambda consumer: print(f"Working on {', '.join(queues)}.", flush=True),
+    )
+    worker.start()
+    return int(worker.exitcode or 0)
