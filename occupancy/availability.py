@@ -29,9 +29,9 @@ def live_slots(lots: Sequence[Lot], now: datetime) -> dict[int, list[LiveSlot]]:
     evidence = fresh_evidence(Viewpoint.objects.filter(camera__lot__in=lots), now)
     slots: dict[int, list[LiveSlot]] = {lot.pk: [] for lot in lots}
     for lot_id, key, name, kind, level, state, since in rows:
-        stale = key not in evidence and state in (State.FREE, State.OCCUPIED)
-        shown = (State.UNKNOWN.value, None) if stale else (state, since)
-        slots[lot_id].append(LiveSlot(key, name, kind, level, *shown, evidence.get(key)))
+        if key not in evidence and state in (State.FREE, State.OCCUPIED):
+            state, since = State.UNKNOWN.value, None
+        slots[lot_id].append(LiveSlot(key, name, kind, level, state, since, evidence.get(key)))
     return slots
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.core.files.storage import default_storage
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
@@ -20,6 +19,7 @@ from occupancy.models import (
     Viewpoint,
 )
 from occupancy.pipeline.states import locked_lot, settle
+from occupancy.storage import delete_folder
 from occupancy.vision.layout import Layout
 
 
@@ -89,15 +89,4 @@ def delete_lot(lot: Lot) -> None:
     key, folder = lot.pk, lot.storage_folder
     lot.delete()
     messages.send_access_changed(key)
-    _delete_stored_folder(folder)
-
-
-def _delete_stored_folder(folder: str) -> None:
-    try:
-        folders, files = default_storage.listdir(folder)
-    except FileNotFoundError:
-        return
-    for name in folders:
-        _delete_stored_folder(f"{folder}/{name}")
-    for name in files:
-        default_storage.delete(f"{folder}/{name}")
+    delete_folder(folder)

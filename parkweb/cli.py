@@ -14,6 +14,7 @@ COMMANDS = {
     "worker": ("parkweb.commands.worker", "Run tasks, in production"),
     "scheduler": ("parkweb.commands.scheduler", "Queue the work that is due, in production"),
     "classify": ("occupancy.classify_command", "Print each slot's state in some frames"),
+    "adapt": ("training.adapt_command", "Fine-tune a model to one camera's frames"),
     "test": ("parkweb.commands.test", "Run the tests; further arguments go to pytest"),
 }
 

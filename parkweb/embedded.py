@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from celery.signals import worker_shutting_down
 from channels.layers import InMemoryChannelLayer
 from django.conf import settings
 
@@ -13,7 +14,7 @@ from parkweb.celery import app
 
 
 class ThreadSafeChannelLayer(InMemoryChannelLayer):  # type: ignore[misc]
-    """Delivers on the server's event loop, which would otherwise sleep through other threads' sends."""
+    """Delivers on the server's event loop, which would sleep through another thread's send."""
 
     _server_loop: asyncio.AbstractEventLoop | None = None
 
@@ -39,6 +40,7 @@ def background_work() -> Iterator[None]:
         yield
     finally:
         stop.set()
+        worker_shutting_down.send(sender=None)
         scheduler.join(timeout=5)
         for worker in workers:
             worker.stop()

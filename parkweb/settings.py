@@ -31,10 +31,12 @@ CAMERA_SOURCES = {
     "simulator": "training.simulated_camera.SimulatedCamera",
 }
 SLOT_READER = "occupancy.vision.reading.SlotReader"
-FRAME_OBSERVERS: list[str] = []
+FRAME_OBSERVERS = ["training.labels.collection.collect"]
 SCHEDULED_DUTIES = [
     "occupancy.pipeline.scheduling.queue_due_captures",
     "occupancy.pipeline.states.expire_silent_cameras",
+    "training.jobs.dispatch.dispatch_jobs",
+    "training.labels.uploads.discard_old_uploads",
 ]
 
 INSTALLED_APPS = [
@@ -76,6 +78,7 @@ CORS_URLS_REGEX = r"^/api/(v1/lots/|schema/)"
 CORS_ALLOW_METHODS = ("GET", "HEAD", "OPTIONS")
 
 MEDIA_ROOT = DATA_DIR / "files"
+DATA_UPLOAD_MAX_NUMBER_FILES = 500
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 0
@@ -101,6 +104,7 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_NAME_OVERRIDES": {"JobStatusEnum": "training.models.Status"},
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
@@ -145,7 +149,7 @@ if EMBEDDED:
         for name in ("default", "rate_limits")
     }
     CHANNEL_LAYERS = {"default": {"BACKEND": "parkweb.embedded.ThreadSafeChannelLayer"}}
-    CELERY_BROKER_URL = "memory://"
+    CELERY_BROKER_URL = "memory://localhost/"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.01}
     # With a limit, the in-memory worker would wait seconds for its own acknowledgements.
     CELERY_WORKER_PREFETCH_MULTIPLIER = 0

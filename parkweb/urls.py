@@ -23,6 +23,7 @@ def health(request: HttpRequest) -> JsonResponse:
 
 urlpatterns = [
     path("api/v1/", include("occupancy.api.urls")),
+    path("api/v1/", include("training.api.urls")),
     re_path(r"^api/v1/", csrf_exempt(no_such_address)),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("api/docs/", SpectacularSwaggerView.as_view(url_name="schema")),

@@ -26,6 +26,7 @@ from occupancy.api.scoped import (
     LotScopedViewSet,
     image_response,
     require_site_admin,
+    validated,
 )
 from occupancy.cameras import source_named, source_of
 from occupancy.models import Camera, Level, Viewpoint
@@ -65,7 +66,7 @@ class CameraSerializer(KeyedSerializer):
         return attrs
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
-        hidden = {} if self.context["request"].user.is_superuser else {"config": {}}
+        hidden: dict[str, Any] = {} if self.context["request"].user.is_superuser else {"config": {}}
         return super().to_representation(instance) | hidden
 
     @extend_schema_field(serializers.DateTimeField(allow_null=True))
@@ -109,7 +110,7 @@ class Cameras(LotScopedViewSet, viewsets.ModelViewSet[Camera]):
     )
     @action(detail=True, methods=["post"])
     def token(self, request: Request, **kwargs: str) -> Response:
-        """Makes the token that a push camera sends frames with. It is shown once, and ends the old one."""
+        """Makes a push camera's token. It is shown once, and replaces the old one."""
         camera = self.get_object()
         if source_of(camera).is_polled:
             raise serializers.ValidationError("Only a push camera has a token.")
@@ -167,11 +168,8 @@ class Viewpoints(LotScopedViewSet, viewsets.ModelViewSet[Viewpoint]):
     def replace_layout(self, request: Request, **kwargs: str) -> Response:
         """Replaces the slot views. An `id` that the lot already has is that slot, seen again."""
         viewpoint = self.get_object()
-        options = LayoutOptions(data=request.query_params, context=self.get_serializer_context())
-        options.is_valid(raise_exception=True)
-        editing.apply_layout(
-            viewpoint, parse_layout(request.data), options.validated_data.get("level")
-        )
+        options = validated(LayoutOptions, request.query_params, view=self)
+        editing.apply_layout(viewpoint, parse_layout(request.data), options.get("level"))
         return Response(editing.layout_of(viewpoint))
 
     @extend_schema(responses=JPEG)

@@ -78,7 +78,7 @@ def live_map(lot: Lot, now: datetime) -> dict[str, Any]:
     on_plan = Slot.objects.in_use().filter(lot=lot, plan_outline__isnull=False)
     for key, level_key, outline in on_plan.values_list("pk", "level", "plan_outline"):
         placed[level_key][key] = np.array(outline)
-    levels, outlines = [], {}
+    levels, outlines = [], dict[int, Any]()
     for level in lot.levels.all():
         on_level = (slot for slot in slots.values() if slot.level == level.pk)
         levels.append({"key": level.pk, "name": level.name, **counts(on_level)})

@@ -16,9 +16,15 @@ from occupancy import access, editing
 from occupancy.api.errors import Conflict
 from occupancy.api.live_map import LiveMapSerializer, live_map
 from occupancy.api.public import AvailabilitySerializer, with_availability
-from occupancy.api.scoped import KeyedSerializer, LotScopedViewSet, RoleField, require_site_admin
+from occupancy.api.scoped import (
+    KeyedSerializer,
+    LotAdminViewSet,
+    LotScopedViewSet,
+    RoleField,
+    require_site_admin,
+)
 from occupancy.live import messages
-from occupancy.models import Level, Lot, Membership, Role
+from occupancy.models import Level, Lot, Membership
 
 
 class LotSerializer(KeyedSerializer):
@@ -45,7 +51,7 @@ class Lots(LotScopedViewSet, viewsets.ModelViewSet[Lot]):
     def get_object(self) -> Lot:
         return with_availability([self.lot])[0]
 
-    def paginate_queryset(self, queryset: Any) -> list[Lot]:
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
         return with_availability(list(super().paginate_queryset(queryset) or []))
 
     def create(self, request: Request, *args: Any, **kwargs: Any) -> Response:
@@ -119,7 +125,7 @@ class MembershipSerializer(KeyedSerializer):
 
 @extend_schema(tags=["people"])
 class Members(
-    LotScopedViewSet,
+    LotAdminViewSet,
     mixins.CreateModelMixin,
     mixins.ListModelMixin,
     mixins.UpdateModelMixin,
@@ -129,7 +135,6 @@ class Members(
 
     queryset = Membership.objects.select_related("user")
     serializer_class = MembershipSerializer
-    read_role = Role.ADMIN
 
     def perform_create(self, serializer: serializers.BaseSerializer[Membership]) -> None:
         serializer.save(lot=self.lot)

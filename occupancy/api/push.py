@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from occupancy import access
 from occupancy.api.errors import TooLarge
+from occupancy.api.scoped import validated
 from occupancy.api.wire import check_body_size
 from occupancy.pipeline.intake import receive_frame
 from occupancy.vision.frames import MAX_FRAME_BYTES
@@ -50,10 +51,9 @@ class PushFrame(views.APIView):
         except TooLarge as error:
             camera.report_fault(f"Frame refused: {error}")
             raise
-        options = PushOptions(data=request.query_params)
-        options.is_valid(raise_exception=True)
+        options = validated(PushOptions, request.query_params)
         is_form = request.content_type.startswith("multipart/")
-        body = next(iter(request.FILES.values()), None) if is_form else request.stream
+        body: Any = next(iter(request.FILES.values()), None) if is_form else request.stream
         data = body.read() if body else b""
-        receive_frame(camera, data, timezone.now(), options.validated_data.get("viewpoint"))
+        receive_frame(camera, data, timezone.now(), options.get("viewpoint"))
         return Response(status=202)

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any, ClassVar
 
+from django.contrib.auth.models import User
 from django.db.models import Model, QuerySet
 from django.http import HttpResponse
 from rest_framework import exceptions, permissions, serializers, viewsets
@@ -59,15 +60,30 @@ class LotScopedViewSet(viewsets.GenericViewSet[Any]):
         return queryset.filter(**{self.lot_path: self.lot})
 
 
+class LotAdminViewSet(LotScopedViewSet):
+    read_role = Role.ADMIN
+
+    @property
+    def user(self) -> User:
+        assert isinstance(self.request.user, User)
+        return self.request.user
+
+
+def validated(kind: type[serializers.Serializer[Any]], data: Any, **context: Any) -> dict[str, Any]:
+    serializer = kind(data=data, context=context)
+    serializer.is_valid(raise_exception=True)
+    return serializer.validated_data
+
+
 class InLotField(serializers.PrimaryKeyRelatedField[Any]):
     """The key of something that must belong to the view's lot."""
 
     def __init__(self, model: type[Model], lot_path: str = "lot", **kwargs: Any) -> None:
-        self.lot_path = lot_path
-        super().__init__(queryset=model._default_manager.all(), **kwargs)
+        self.lot_path, self.everything = lot_path, model._default_manager.all()
+        super().__init__(queryset=self.everything, **kwargs)
 
     def get_queryset(self) -> QuerySet[Any]:
-        return super().get_queryset().filter(**{self.lot_path: self.context["view"].lot})
+        return self.everything.filter(**{self.lot_path: self.context["view"].lot})
 
 
 class KeyedSerializer(serializers.ModelSerializer[Any]):
@@ -89,7 +105,7 @@ class RoleField(serializers.ChoiceField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(choices=Role.labels, **kwargs)
 
-    def to_representation(self, value: int) -> str:
+    def to_representation(self, value: Any) -> str:
         return Role(value).label
 
     def to_internal_value(self, data: Any) -> Any:

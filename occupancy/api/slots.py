@@ -1,5 +1,6 @@
 """Managing slots, and reading each one's state, evidence and history."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -60,11 +61,12 @@ class SlotSerializer(KeyedSerializer):
 
     @extend_schema_field(SlotStatusSerializer)
     def get_status(self, slot: Slot) -> dict[str, Any]:
-        if "live" not in self.context:
-            slots = live_slots([self.context["view"].lot], timezone.now())[slot.lot_id]
-            self.context["live"] = {live.key: live for live in slots}
-        live: LiveSlot = self.context["live"][slot.pk]
-        return SlotStatusSerializer(live).data
+        return SlotStatusSerializer(self._live[slot.pk]).data
+
+    @cached_property
+    def _live(self) -> dict[int, LiveSlot]:
+        (slots,) = live_slots([self.context["view"].lot], timezone.now()).values()
+        return {slot.key: slot for slot in slots}
 
 
 class StateChangeSerializer(serializers.ModelSerializer[StateChange]):

@@ -29,7 +29,7 @@ def send_update(lot: Lot, states: dict[str, str]) -> None:
 
 
 def send_reshaped(lot: Lot) -> None:
-    """Slots were added, renamed or removed, so watchers need a snapshot. Call it with the lot locked."""
+    """Slots were edited, so watchers need a snapshot. Call it with the lot locked."""
     _publish(lot.pk, {"type": "reshaped", "seq": _next_seq(lot)})
 
 

@@ -33,7 +33,7 @@ def view_weights(outlines: Outlines, width: int, height: int) -> Array:
 
 
 def fuse(readings: Sequence[Sequence[float]]) -> float:
-    """The weighted mean of (probability, weight) pairs as log odds, so an unsure view says little."""
+    """Averages (probability, weight) pairs as log odds, so that an unsure view says little."""
     if len(readings) == 1:
         return readings[0][0]
     log_odds = sum(weight * math.log((p + _SUREST) / (1 - p + _SUREST)) for p, weight in readings)

@@ -8,7 +8,7 @@ from django.utils import timezone
 from occupancy.cameras import source_of
 from occupancy.models import Camera
 from occupancy.pipeline import frame_cache
-from occupancy.vision.errors import BadInput, describe_os_error
+from occupancy.vision.errors import BadInput
 from occupancy.vision.frames import inspect_frame
 
 
@@ -43,6 +43,7 @@ def capture_frame(camera_id: int) -> None:
     except BadInput:
         pass  # Already reported on the camera.
     except OSError as error:
-        camera.report_fault(f"Capture failed: {describe_os_error(error)}")
+        # Without the path, which only site administrators may see.
+        camera.report_fault(f"Capture failed: {error.strerror or error}")
     next_capture_at = started + timedelta(seconds=camera.interval_s)
     Camera.objects.filter(pk=camera_id).update(next_capture_at=next_capture_at, cursor=cursor)

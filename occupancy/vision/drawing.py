@@ -16,7 +16,7 @@ _CROP_OUTLINE_COLOUR = (60, 220, 255)
 
 
 def draw_slots(frame: Image, slots: Sequence[tuple[str, Outline, str]]) -> Image:
-    """`slots` are names, outlines and states. Occupied ones are also filled; unknown ones get a "?"."""
+    """`slots` are (name, outline, state). Occupied ones are filled; unknown ones get a "?"."""
     scale = max(frame.shape[1] / 1280, 0.6)
     placed = [(name, (o * frame.shape[1::-1]).astype(np.int32), state) for name, o, state in slots]
     tinted = frame.copy()
@@ -27,7 +27,8 @@ def draw_slots(frame: Image, slots: Sequence[tuple[str, Outline, str]]) -> Image
     for _, corners, state in placed:
         cv2.polylines(drawn, [corners], True, _COLOURS[state], round(2 * scale), cv2.LINE_AA)
     for name, corners, state in placed:
-        text = f"{name}?" if state == "unknown" else name
+        if not (text := f"{name}?" if state == "unknown" else name):
+            continue
         (width, height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.42 * scale, 1)
         x, y = (corners.mean(axis=0) + (-width / 2, height / 2)).astype(int).tolist()
         cv2.rectangle(drawn, (x - 2, y - height - 1), (x + width + 2, y + 3), (20, 20, 20), -1)

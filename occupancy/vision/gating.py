@@ -32,11 +32,11 @@ def slot_thumbnails(grey: Image, outlines: Outlines) -> Array:
     corners = outlines.quads * np.array(grey.shape[::-1], np.float32) - 0.5
     return cv2.remap(
         grey, _CORNER_WEIGHTS @ corners, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-    )  # type: ignore[call-overload,no-any-return]
+    )
 
 
 def signatures_of(thumbnails: Array) -> Array:
-    """int8: the thumbnails with brightness and contrast taken out, as passing clouds change both."""
+    """int8: the thumbnails without brightness and contrast, which passing clouds change."""
     levels = thumbnails.astype(np.float32)
     mean = levels.mean(axis=1, keepdims=True)
     levels -= mean

@@ -1,5 +1,6 @@
 """Slot outlines in 0-1 image coordinates."""
 
+import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -86,6 +87,10 @@ class Outlines:
             for p in self.polygons
         ]
         return np.array(quads, dtype=np.float32).reshape(-1, 4, 2)
+
+    @cached_property
+    def fingerprint(self) -> bytes:
+        return hashlib.sha256(b";".join(polygon.tobytes() for polygon in self.polygons)).digest()
 
     def longer_sides_px(self, width: int, height: int) -> Array:
         return ((self.bounds[:, 1] - self.bounds[:, 0]) * (width, height)).max(axis=1)

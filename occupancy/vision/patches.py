@@ -1,6 +1,6 @@
 """Cuts the square patch that a network reads for a slot. Training and serving share this code."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
@@ -50,15 +50,23 @@ def outline_mask(outline_in_patch: Outline, size: int) -> Image:
     return cv2.fillPoly(mask, [corners], (255,), cv2.LINE_8, _SUBPIXEL_BITS)
 
 
+def placed_squares(
+    outlines: Outlines, chosen: Array, size_px: tuple[int, int], context: float
+) -> Iterator[tuple[Array, float, Outline]]:
+    """Each chosen outline's square, as its corner and side in pixels, and the outline in it."""
+    scale = np.array(size_px, dtype=np.float64)
+    corners, sides = patch_squares(outlines.bounds[chosen] * scale, context)
+    for index, corner, side in zip(chosen.tolist(), corners, sides.tolist(), strict=True):
+        yield corner, side, (outlines.polygons[index] * scale - corner) / side
+
+
 def cut_patches(
     frame: Image, outlines: Outlines, chosen: Array, size: int, context: float = CONTEXT
 ) -> Patches:
     """The patches of the outlines whose indices are `chosen`."""
-    scale = np.array([frame.shape[1], frame.shape[0]], dtype=np.float64)
-    corners, sides = patch_squares(outlines.bounds[chosen] * scale, context)
+    squares = placed_squares(outlines, chosen, (frame.shape[1], frame.shape[0]), context)
     patches = np.empty((len(chosen), size, size, 4), np.uint8)
-    for patch, index, corner, side in zip(patches, chosen, corners, sides, strict=True):
-        pixels = sample_patch(frame, square_map(corner, side), size)
-        mask = outline_mask((outlines.polygons[index] * scale - corner) / side, size)
-        cv2.mixChannels([pixels, mask], [patch], (0, 0, 1, 1, 2, 2, 3, 3))
+    for patch, (corner, side, outline) in zip(patches, squares, strict=True):
+        planes = [sample_patch(frame, square_map(corner, side), size), outline_mask(outline, size)]
+        cv2.mixChannels(planes, [patch], (0, 0, 1, 1, 2, 2, 3, 3))
     return patches

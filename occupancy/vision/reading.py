@@ -38,6 +38,14 @@ def state_of(probability: float | None) -> str:
     return "occupied" if probability >= 0.5 else "free"
 
 
+def decode_for(frame: EncodedFrame, outlines: Outlines) -> tuple[Image, Image]:
+    """The frame's pixels, no larger than these slots need, and its `analysis_grey`."""
+    slots_px = np.sort(outlines.longer_sides_px(frame.width, frame.height))
+    pixels = frame.decode(max_shrink=slots_px[0] / _MIN_SLOT_PX)
+    median_px = slots_px[len(slots_px) // 2] * pixels.shape[1] / frame.width
+    return pixels, analysis_grey(pixels, median_px)
+
+
 class SlotReader:
     def __init__(self, model: ModelFile) -> None:
         self.classifier = CpuClassifier(model)
@@ -48,9 +56,7 @@ class SlotReader:
         """Raises BadInput for a corrupt frame; one that merely shows nothing gets a `fault`."""
         if not len(outlines):
             return FrameReading(np.empty(0))
-        slots_px = np.sort(outlines.longer_sides_px(frame.width, frame.height))
-        pixels = frame.decode(max_shrink=slots_px[0] / _MIN_SLOT_PX)
-        grey = analysis_grey(pixels, slots_px[len(slots_px) // 2] * pixels.shape[1] / frame.width)
+        pixels, grey = decode_for(frame, outlines)
         if fault := frame_fault(grey):
             return FrameReading(np.full(len(outlines), np.nan), fault)
         thumbnails = slot_thumbnails(grey, outlines)

@@ -3,58 +3,84 @@
 A network reads black, flat, noisy and defocused frames as confidently free, so it has no say here.
 """
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
-from occupancy.vision.arrays import Array, Image
+from occupancy.vision.arrays import Image
 
-# Blur matters in proportion to the slots, so frames are judged at the size where a slot is this long.
+# Blur matters in proportion to the slots, so frames are judged with a slot this long.
 _SLOT_PX = 28
-_WIDTH_LIMITS_PX = (160, 640)
-_RUN_PX, _RUN_SPACING_PX = 32, 4
-# Runs are ranked by contrast. The very top is passed over: it may be a clock on a dead picture.
-_JUDGED_RANKS = (0.1, 0.3)
+_MEAN_SIDE_LIMITS_PX = (128, 480)
+_MIN_SIDE_PX = 60
+_CELLS = 6
+_LINE_SPACING_PX = 4
+# Cells are ranked by contrast. The top ones are passed over: they may be text on a dead picture.
+_JUDGED_CELLS = slice(8, 16)
 _MIN_CONTRAST = 2.0
-_MAX_NOISE_SHARE = 0.66
-_MIN_SHARPNESS = 0.09
+# A "no signal" screen is exactly flat between its letters, as no real scene is.
+_MIN_VARIED_SHARE = 0.2
 _DARK_LEVEL = 24
+_NOISE_ROUGHNESS, _NOISE_EVENNESS = 0.62, 0.55
+_MIN_SHARPNESS = 0.1
+
+
+class _Texture(NamedTuple):
+    contrast: float
+    """Grey levels between pixels 8 apart."""
+    roughness: float
+    """Near 1 where neighbours differ as much as distant pixels do: noise, or thin lines."""
+    evenness: float
+    """0.64 where differences are spread as evenly as noise; far less where they are edges."""
+    sharpness: float
+    """1/7 or more for crisp edges, and 1/21 for a smooth ramp."""
 
 
 def analysis_grey(frame: Image, slot_px: float) -> Image:
-    """The frame in grey, at the size where a slot of `slot_px` is `_SLOT_PX` long."""
+    """The frame in grey, at about the size where a slot of `slot_px` is `_SLOT_PX` long."""
     grey = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
-    width = round(np.clip(grey.shape[1] * _SLOT_PX / slot_px, *_WIDTH_LIMITS_PX))
-    while grey.shape[1] >= 2 * width and grey.shape[0] >= 2:
-        grey = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    if grey.shape[1] <= width:
-        return grey
-    return cv2.resize(grey, (width, max(round(grey.shape[0] * width / grey.shape[1]), 1)))
+    smallest, largest = (side / grey.size**0.5 for side in _MEAN_SIDE_LIMITS_PX)
+    scale = max(min(_SLOT_PX / slot_px, largest), smallest, _MIN_SIDE_PX / min(grey.shape))
+    while scale <= 0.5:
+        grey, scale = (
+            cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA),
+            2 * scale,
+        )
+    return grey if scale >= 1 else cv2.resize(grey, None, fx=scale, fy=scale)
 
 
 def frame_fault(grey: Image) -> str | None:
     """Why an `analysis_grey` frame cannot be read, or None when it can."""
-    if min(grey.shape) < _RUN_PX:
+    if min(grey.shape) < _MIN_SIDE_PX - 2:
         return "the frame is too small"
-    near, further, far = _squared_differences(grey)
-    if far < _MIN_CONTRAST**2:
+    texture = _texture(grey)
+    varied = cv2.countNonZero(cv2.absdiff(grey[::4, 8:], grey[::4, :-8])) / grey[::4, 8:].size
+    if texture.contrast < _MIN_CONTRAST or varied < _MIN_VARIED_SHARE:
         return "the frame is black" if grey.mean() < _DARK_LEVEL else "the frame is featureless"
-    if near > _MAX_NOISE_SHARE * far:
+    if texture.roughness > _NOISE_ROUGHNESS and texture.evenness > _NOISE_EVENNESS:
         return "the frame is noise"
-    # Sensor noise adds the same to all three, so it cancels here and cannot pass for sharpness.
-    if further - near < _MIN_SHARPNESS * (far - near):
+    if texture.roughness <= _NOISE_ROUGHNESS and texture.sharpness < _MIN_SHARPNESS:
         return "the frame is out of focus"
     return None
 
 
-def _squared_differences(grey: Image) -> Array:
-    """The mean squared difference of pixels 1, 2 and 8 apart, where the scene is busy."""
-    lines = grey[::_RUN_SPACING_PX], grey[:, ::_RUN_SPACING_PX].T
-    whole_runs = [
-        line[:, : line.shape[1] // _RUN_PX * _RUN_PX].reshape(-1, _RUN_PX) for line in lines
-    ]
-    runs = np.concatenate(whole_runs).astype(np.float32)
-    steps = [runs[:, gap:] - runs[:, :-gap] for gap in (1, 2, 8)]
-    squared = np.array([np.einsum("ij,ij->i", step, step) / step.shape[1] for step in steps])
-    first, last = (round(share * len(runs)) for share in _JUDGED_RANKS)
-    judged: Array = squared[:, np.argsort(-squared[2])[first:last]].mean(axis=1)
-    return judged
+def _texture(grey: Image) -> _Texture:
+    """From differences along rows and columns, in the cells where the scene is busy."""
+    across, down = _differences(grey), _differences(grey.T)
+    by_cell = (across + down.transpose(0, 2, 1)).reshape(4, -1) / 2
+    judged = by_cell[:, np.argsort(-by_cell[2])[_JUDGED_CELLS]]
+    near, further, far, step = judged.mean(axis=1).tolist()
+    # Sensor noise adds the same to every gap, so it cancels here and cannot pass for sharpness.
+    sharpness = (further - near) / max(far - near, 1e-6)
+    return _Texture(far**0.5, near / max(far, 1e-6), step**2 / max(near, 1e-6), sharpness)
+
+
+def _differences(grey: Image) -> Image:
+    """(4, cells, cells): mean squared differences 1, 2 and 8 pixels apart, then mean steps."""
+    rows = grey[::_LINE_SPACING_PX]
+    height, width = len(rows) // _CELLS * _CELLS, (rows.shape[1] - 8) // _CELLS * _CELLS
+    rows = rows[:height].astype(np.float32)
+    steps = [cv2.absdiff(rows[:, gap : gap + width], rows[:, :width]) for gap in (1, 2, 8)]
+    planes = [*(step * step for step in steps), steps[0]]
+    return np.array([cv2.resize(p, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA) for p in planes])

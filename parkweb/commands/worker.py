@@ -8,12 +8,17 @@ from django.conf import settings
 from occupancy.vision.errors import BadInput
 from parkweb.celery import app
 from parkweb.commands.serving import require_production
+from training.extra import require_training_extra
+
+# Frames wait in their own threads, so this many more are needed to fill a batch.
+_GPU_BATCH = 32
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--queues", metavar="Q,...", help="of capture, inference and training; default: all"
     )
+    parser.add_argument("--gpu", action="store_true", help="read frames on a CUDA device")
     parser.add_argument("--threads", type=int, help="default: enough for those queues")
 
 
@@ -24,12 +29,20 @@ def run(options: Namespace) -> int:
         raise BadInput(
             f"there is no queue {min(unknown)!r}; choose from {', '.join(settings.QUEUE_THREADS)}"
         )
+    threads = sum(settings.QUEUE_THREADS[queue] for queue in queues)
+    if options.gpu:
+        require_training_extra()
+        from training.learning.gpu_serving import require_cuda
+
+        require_cuda()
+        settings.SLOT_READER = "training.learning.gpu_serving.gpu_reader"
+        threads += _GPU_BATCH
     cv2.setNumThreads(1)  # Frames already run side by side.
     # Threads, not forks: the heavy work releases the GIL, and CUDA does not survive a fork.
     worker = app.Worker(
         queues=queues,
         pool_cls="threads",
-        concurrency=options.threads or sum(settings.QUEUE_THREADS[queue] for queue in queues),
+        concurrency=options.threads or threads,
         without_gossip=True,
         without_mingle=True,
         without_heartbeat=True,

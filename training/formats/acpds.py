@@ -10,7 +10,7 @@ NAME = "ACPDS"
 
 
 def label_files(files: Files) -> list[str]:
-    return [name for name in files.ending(".json") if _has_splits(files.json(name))]
+    return files.containing(".json", b'"rois_list"')
 
 
 def read(files: Files, name: str, dataset: Dataset) -> None:
@@ -24,9 +24,3 @@ def read(files: Files, name: str, dataset: Dataset) -> None:
                     with dataset.row(f"{where}, slot {number}") as row:
                         outline = checked_outline(corners)
                         frame.labels.append(SlotLabel(parse_state(state), outline, where=row))
-
-
-def _has_splits(document: object) -> bool:
-    return isinstance(document, dict) and any(
-        isinstance(split, dict) and "rois_list" in split for split in document.values()
-    )

@@ -22,7 +22,7 @@ _LINE = re.compile(rf"(\S*{_PATCH})\s+(\S+)")
 
 def label_files(files: Files) -> list[str]:
     """The full download repeats its labels in several lists; `all.txt` has each once."""
-    lists = [n for n in files.ending(".txt") if re.search(_PATCH.encode(), files.read(n)[:500])]
+    lists = files.containing(".txt", _PATCH.encode() + rb"[ \t]+[01]\b")
     for preferred in (r"all\.txt", r"camera\d+\.txt"):
         if chosen := [name for name in lists if re.fullmatch(preferred, PurePosixPath(name).name)]:
             return chosen

@@ -12,7 +12,7 @@ NAME = "CVAT XML"
 
 
 def label_files(files: Files) -> list[str]:
-    return [name for name in files.ending(".xml") if b"<annotations" in files.read(name)]
+    return files.containing(".xml", b"<annotations")
 
 
 def read(files: Files, name: str, dataset: Dataset) -> None:

@@ -80,5 +80,5 @@ class Dataset:
             self.problems.append(Problem(where, f"{error} is missing"))
         except ValueError as error:
             self.problems.append(Problem(where, str(error)))
-        except (TypeError, IndexError, AttributeError, ArithmeticError):
+        except (TypeError, IndexError, AttributeError, ArithmeticError, RecursionError):
             self.problems.append(Problem(where, f"this is not laid out as {self.format} expects"))

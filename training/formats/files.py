@@ -1,11 +1,10 @@
 """A folder or zip of label files and images, read within limits."""
 
-import io
 import re
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO, Any
@@ -20,38 +19,51 @@ from occupancy.vision.frames import FRAME_SUFFIXES, inspect_frame
 MAX_FILES = 200_000
 MAX_UNPACKED_BYTES = 8 * 2**30
 MAX_FILE_BYTES = 64 * 2**20
+_MAX_INDEX_BYTES = 200 * MAX_FILES
+_TOO_MANY_FILES = f"the archive holds more than {MAX_FILES:,} files"
 # What labelling tools add to a name: Label Studio a hash before it, Roboflow one after it.
 _TOOL_HASH = re.compile(r"^[0-9a-f]{8}-|_(jpe?g|png|webp)\.rf\.\w+$")
+
+Openers = Mapping[str, Callable[[], IO[bytes]]]
 
 
 class Files:
     """Files by their relative path, with forward slashes."""
 
-    def __init__(self, openers: dict[str, Callable[[], IO[bytes]]]) -> None:
-        self._openers = {name: openers[name] for name in sorted(openers) if not _is_litter(name)}
-        self._documents: dict[str, Any] = {}
+    def __init__(self, openers: Openers) -> None:
+        self._openers = dict(sorted(openers.items()))
 
     @classmethod
     def at(cls, path: Path) -> "Files":
         """A folder with everything below it, or a zip."""
         if not path.is_dir():
-            return cls.in_zip(path)
+            return cls.in_zip(_open(path))
         found = (file for file in path.rglob("*") if file.is_file())
-        return cls({f.relative_to(path).as_posix(): partial(f.open, "rb") for f in found})
+        return cls.tidied({f.relative_to(path).as_posix(): partial(_open, f) for f in found})
 
     @classmethod
-    def of(cls, contents: dict[str, bytes]) -> "Files":
-        return cls({name: partial(io.BytesIO, data) for name, data in contents.items()})
+    def tidied(cls, openers: Openers) -> "Files":
+        """Without the hidden files that operating systems and editors leave about."""
+        return cls({name: opener for name, opener in openers.items() if not _is_litter(name)})
 
     @classmethod
-    def in_zip(cls, file: Path | IO[bytes]) -> "Files":
+    def listed(cls, paths: Iterable[Path]) -> "Files":
+        return cls({cls.name_of(path): partial(_open, path) for path in paths})
+
+    @staticmethod
+    def name_of(path: Path) -> str:
+        return path.resolve().as_posix()
+
+    @classmethod
+    def in_zip(cls, file: IO[bytes]) -> "Files":
         try:
+            _refuse_long_index(file)
             archive = zipfile.ZipFile(file)
         except (zipfile.BadZipFile, NotImplementedError, UnicodeError):
             raise BadInput("the file is not a zip archive, or it is damaged") from None
         entries = [entry for entry in archive.infolist() if not entry.is_dir()]
         if len(entries) > MAX_FILES:
-            raise BadInput(f"the archive holds more than {MAX_FILES:,} files")
+            raise BadInput(_TOO_MANY_FILES)
         if sum(entry.file_size for entry in entries) > MAX_UNPACKED_BYTES:
             raise BadInput(f"the archive unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB")
         for entry in entries:
@@ -62,18 +74,25 @@ class Files:
                 raise BadInput("the archive is protected by a password")
             if entry.file_size > MAX_FILE_BYTES:
                 raise BadInput(_too_large(entry.filename))
-        return cls({e.filename.replace("\\", "/"): partial(archive.open, e) for e in entries})
+        return cls.tidied(
+            {PureWindowsPath(e.filename).as_posix(): partial(archive.open, e) for e in entries}
+        )
 
     def __or__(self, other: "Files") -> "Files":
         if shared := self._openers.keys() & other._openers.keys():
             raise BadInput(f"two files are both named {min(shared)!r}")
         return Files(self._openers | other._openers)
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._openers
+    @property
+    def names(self) -> list[str]:
+        return list(self._openers)
 
     def ending(self, *suffixes: str) -> list[str]:
         return [name for name in self._openers if name.lower().endswith(suffixes)]
+
+    def containing(self, suffix: str, pattern: bytes) -> list[str]:
+        """Recognises files without parsing them, so that a broken one is reported as what it is."""
+        return [name for name in self.ending(suffix) if re.search(pattern, self.read(name))]
 
     @cached_property
     def images(self) -> list[str]:
@@ -99,13 +118,10 @@ class Files:
             raise BadInput(f"{name} is not UTF-8 text; save it as UTF-8") from None
 
     def json(self, name: str) -> Any:
-        """Parsed once, since several formats look into a file to recognise it."""
-        if name not in self._documents:
-            try:
-                self._documents[name] = orjson.loads(self.text(name))
-            except orjson.JSONDecodeError as error:
-                raise BadInput(f"{name} is not valid JSON: {error}") from None
-        return self._documents[name]
+        try:
+            return orjson.loads(self.text(name))
+        except orjson.JSONDecodeError as error:
+            raise BadInput(f"{name} is not valid JSON: {error}") from None
 
     def xml(self, name: str) -> Element:
         try:
@@ -147,6 +163,17 @@ class Files:
         for path in map(PurePosixPath, self.images):
             index[_plain_stem(path)].append(path)
         return index
+
+
+def _refuse_long_index(file: IO[bytes]) -> None:
+    """ZipFile loads the whole index on opening, and has no public way to ask its size first."""
+    end_record = zipfile._EndRecData(file)  # type: ignore[attr-defined]
+    if end_record and end_record[zipfile._ECD_SIZE] > _MAX_INDEX_BYTES:  # type: ignore[attr-defined]
+        raise BadInput(_TOO_MANY_FILES)
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _plain_stem(path: PurePosixPath) -> str:

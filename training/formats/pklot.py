@@ -12,7 +12,7 @@ NAME = "PKLot"
 
 
 def label_files(files: Files) -> list[str]:
-    return [name for name in files.ending(".xml") if b"<parking" in files.read(name)]
+    return files.containing(".xml", b"<parking")
 
 
 def read(files: Files, name: str, dataset: Dataset) -> None:

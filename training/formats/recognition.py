@@ -4,7 +4,18 @@ from pathlib import Path
 from typing import Protocol
 
 from occupancy.vision.errors import BadInput, about
-from training.formats import acpds, cnr_ext, cvat, pklot
+from training.formats import (
+    acpds,
+    cnr_ext,
+    coco,
+    crops,
+    cvat,
+    label_studio,
+    pklot,
+    sheets,
+    spkl,
+    yolo,
+)
 from training.formats.dataset import Dataset
 from training.formats.files import Files
 
@@ -20,7 +31,18 @@ class Format(Protocol):
 
 
 # The most distinctive come first: CNR-EXT has CSV and text files too.
-FORMATS: tuple[Format, ...] = (pklot, cvat, cnr_ext, acpds)
+FORMATS: tuple[Format, ...] = (
+    pklot,
+    cvat,
+    cnr_ext,
+    acpds,
+    coco,
+    label_studio,
+    spkl,
+    yolo,
+    sheets,
+    crops,
+)
 
 
 def read_dataset(files: Files) -> Dataset:

@@ -14,7 +14,7 @@ from training.formats.words import time_in_name, weather_in_path
 
 def add_frame(dataset: Dataset, files: Files, name: str, **details: Any) -> LabelledFrame:
     """Appends the image `name`, with the time and weather that its path gives."""
-    known = {"taken_at": time_in_name(name), "conditions": weather_in_path(name)}
+    known: dict[str, Any] = {"taken_at": time_in_name(name), "conditions": weather_in_path(name)}
     frame = LabelledFrame(name, files.reader(name), **(known | details))
     dataset.frames.append(frame)
     return frame

@@ -15,7 +15,8 @@ _UNSAID = {"", "unknown", "unsure", "?", "n/a", "na", "-", "partiallyfree", "par
 _FILLER = re.compile(r"parking|spaces?|slots?|spots?|bays?|lots?|(?<=\w)[\s_-]+|\s+|\.0+$")
 _WEATHER = {"sunny": "sunny", "cloudy": "overcast", "overcast": "overcast", "rainy": "rain"}
 _TIME = re.compile(
-    r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)[T_ -]?(\d\d)[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d))?(?!\d)"
+    r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)"
+    r"[T_ -]?(\d\d)[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d))?(?!\d)"
 )
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.torch
@@ -93,8 +94,12 @@ class _State:
         self.network = network
         decayed = [p for p in network.parameters() if p.ndim > 1]
         undecayed = [p for p in network.parameters() if p.ndim <= 1]
+        groups: list[dict[str, Any]] = [
+            {"params": decayed},
+            {"params": undecayed, "weight_decay": 0.0},
+        ]
         self.optimiser = torch.optim.AdamW(
-            [{"params": decayed}, {"params": undecayed, "weight_decay": 0.0}],
+            groups,
             weight_decay=schedule.weight_decay,
             foreach=True,
         )

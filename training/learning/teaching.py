@@ -21,7 +21,9 @@ _CALIBRATION_VIEWS = 6
 def logits_of(network: SlotNetwork, patches: Patches) -> Array:
     device = best_device()
     network.to(device).eval()
-    logits = [network(batch.to(device)).cpu() for batch in torch.from_numpy(patches).split(_BATCH)]
+    logits = [
+        network(batch.to(device)).cpu() for batch in torch.split(torch.from_numpy(patches), _BATCH)
+    ]
     network.cpu()
     return torch.cat(logits).numpy()
 

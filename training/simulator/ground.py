@@ -50,7 +50,7 @@ def cloud(rng: np.random.Generator, shape: tuple[int, ...], feature_px: float) -
 
 def blend(image: Image, colour: Colour, opacity: Array) -> Image:
     weights = np.clip(opacity, 0, 1).astype(np.float32)
-    flat = cv2.add(np.zeros_like(image), (*map(float, colour), 0.0))  # type: ignore[call-overload]
+    flat = cv2.add(np.zeros_like(image), (*map(float, colour), 0.0))
     return cv2.blendLinear(flat, image, weights, 1 - weights)
 
 
@@ -96,7 +96,7 @@ def _from_above(plan: Plan, surface: Surface, rng: np.random.Generator) -> Image
         joint = int(rng.integers(4, 40))
         mottle[::joint] -= 0.1
         mottle[:, ::joint] -= 0.1
-    tarmac = np.empty((*shape, 3), np.uint8)
+    tarmac: Image = np.empty((*shape, 3), np.uint8)
     tarmac[:] = surface.colour
     stains = np.zeros(shape, np.float32)
     for bay in plan.bays:
@@ -123,13 +123,18 @@ def _plant(
     """Grass around the lot and between its rows, edged with kerbs."""
     grass = np.full(mottle.shape, 255, np.uint8)
     paved = _to_px(np.array([[-_ROAD_M, -0.4], [plan.width + _ROAD_M, plan.depth + 0.4]]))
-    cv2.rectangle(grass, *paved.astype(int).tolist(), (0,), -1)
+    _fill_box(grass, paved, 0)
     for south, north in plan.verges:
         strip = _to_px(np.array([[0, south + 0.25], [plan.width, north - 0.25]]))
-        cv2.rectangle(grass, *strip.astype(int).tolist(), (255,), -1)
+        _fill_box(grass, strip, 255)
     tarmac[cv2.dilate(grass, np.ones((5, 5), np.uint8)) > 0] = (172, 176, 178)
     tarmac[grass > 0] = np.array([58, 112, 84]) * rng.uniform(0.85, 1.15, 3)
     mottle += (grass > 0) * (mottle + 0.05 * grain)
+
+
+def _fill_box(mask: Image, corners_px: Array, level: int) -> None:
+    first, second = corners_px.astype(int).tolist()
+    cv2.rectangle(mask, first, second, (level,), -1)
 
 
 def _markings(bay: Bay, surface: Surface, rng: np.random.Generator) -> list[Array]:

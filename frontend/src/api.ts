@@ -1,0 +1,46 @@
+import { session } from "./session";
+import type { Page } from "./types";
+
+export const MANAGE = "/api/v1/manage";
+
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    readonly status = 0,
+  ) {
+    super(message);
+  }
+}
+
+/** A string body is sent as the JSON that it already is. */
+export async function call<T>(method: string, url: string, body?: unknown): Promise<T> {
+  const headers: Record<string, string> = { "X-CSRFToken": session.csrfToken };
+  if (body !== undefined && !(body instanceof FormData))
+    headers["Content-Type"] = "application/json";
+  const payload =
+    body instanceof FormData || typeof body === "string" ? body : JSON.stringify(body);
+  const response = await fetch(url, { method, headers, body: payload }).catch(() => {
+    throw new ApiError("The server cannot be reached. Check that it is running.");
+  });
+  if (response.status === 401) {
+    location.assign(`/accounts/login/?next=${encodeURIComponent(location.pathname)}`);
+  }
+  const data = await response.json().catch(() => undefined);
+  if (!response.ok) {
+    const fallback = `The server answered ${response.status}. Its log has the cause.`;
+    throw new ApiError(data?.detail ?? fallback, response.status);
+  }
+  return data;
+}
+
+export const get = <T>(url: string) => call<T>("GET", url);
+
+export async function getAll<T>(url: string): Promise<T[]> {
+  const all: T[] = [];
+  for (let number = 1, more = true; more; number++) {
+    const page = await get<Page<T>>(`${url}?page_size=1000&page=${number}`);
+    all.push(...page.results);
+    more = page.next !== null;
+  }
+  return all;
+}

@@ -1,0 +1,25 @@
+import { label } from "../format";
+import type { Camera } from "../types";
+import { Age, Badge, type Tone } from "./feedback";
+
+const TONES: Record<Camera["status"], Tone> = {
+  live: "good",
+  faulty: "bad",
+  silent: "warn",
+  waiting: "plain",
+  disabled: "plain",
+};
+
+export function CameraStatus({ camera }: { camera: Camera }) {
+  return (
+    <span class="row muted">
+      <Badge tone={TONES[camera.status]}>{label(camera.status)}</Badge>
+      {camera.fault ||
+        (camera.status === "silent" && camera.last_frame_at && (
+          <span>
+            Last frame <Age since={camera.last_frame_at} />
+          </span>
+        ))}
+    </span>
+  );
+}

@@ -1,0 +1,70 @@
+import type { ComponentChildren } from "preact";
+import { duration } from "../format";
+import { type Loaded, useNow } from "../hooks";
+
+export type Tone = "good" | "warn" | "bad" | "plain";
+
+export function Badge({ tone = "plain", children }: { tone?: Tone; children: ComponentChildren }) {
+  return <span class={`badge ${tone}`}>{children}</span>;
+}
+
+export function Problem({ message }: { message?: string }) {
+  return message ? (
+    <p class="notice bad" role="alert">
+      {message}
+    </p>
+  ) : null;
+}
+
+export function Empty({ title, children }: { title: string; children?: ComponentChildren }) {
+  return (
+    <div class="card empty">
+      <h2>{title}</h2>
+      {children}
+    </div>
+  );
+}
+
+/** Shows data once it has loaded, and any error in loading it. */
+export function When<T>({
+  loaded,
+  children,
+}: {
+  loaded: Loaded<T>;
+  children: (data: T) => ComponentChildren;
+}) {
+  return (
+    <>
+      {loaded.error && (
+        <p class="notice bad row" role="alert">
+          <span class="grow">{loaded.error.message}</span>
+          <button type="button" onClick={loaded.reload}>
+            Try again
+          </button>
+        </p>
+      )}
+      {loaded.data !== undefined
+        ? children(loaded.data)
+        : !loaded.error && <p class="muted">Loading…</p>}
+    </>
+  );
+}
+
+export function Age({ since, suffix = " ago" }: { since: string | number; suffix?: string }) {
+  const then = new Date(since);
+  return (
+    <time dateTime={then.toISOString()} title={then.toLocaleString()}>
+      {duration(useNow() - then.getTime())}
+      {suffix}
+    </time>
+  );
+}
+
+export function Secret({ value, children }: { value: string; children: ComponentChildren }) {
+  return (
+    <div class="notice stack" role="status">
+      <span>{children}</span>
+      <code class="secret">{value}</code>
+    </div>
+  );
+}

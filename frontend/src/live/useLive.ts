@@ -1,0 +1,106 @@
+import { useEffect, useState } from "preact/hooks";
+import type { JobMessage } from "../training/types";
+import type { State } from "../types";
+import { advance, type StatesMessage, type Stream } from "./stream";
+
+const PING_MS = 3000;
+// Counted in pings rather than seconds, since a background tab's timers may run a minute apart.
+const MAX_UNANSWERED_PINGS = 2;
+const MAX_RETRY_MS = 5000;
+const MIN_FRAME_GAP_MS = 900;
+
+export interface Live {
+  states: ReadonlyMap<string, State>;
+  connected: boolean;
+  /** When the connection was last known to work; null while it does, and before the first try ends. */
+  staleSince: number | null;
+  /** Counts snapshots. Each may mean that slots or cameras have changed. */
+  snapshots: number;
+  /** When each viewpoint last announced a frame. */
+  frames: Record<number, number>;
+  jobs: Record<string, JobMessage>;
+}
+
+const START: Live = {
+  states: new Map(),
+  connected: false,
+  staleSince: null,
+  snapshots: 0,
+  frames: {},
+  jobs: {},
+};
+
+/** Follows a lot's socket, reconnecting and resynchronising by itself. */
+export function useLive(slug: string): Live {
+  const [live, setLive] = useState(START);
+  useEffect(() => {
+    let socket: WebSocket;
+    let stream: Stream | null = null;
+    let [heardAt, unanswered, failures, retry] = [Date.now(), 0, 0, 0];
+    const change = (patch: (old: Live) => Partial<Live>) =>
+      setLive((old) => ({ ...old, ...patch(old) }));
+
+    function connect() {
+      [unanswered, retry] = [0, 0];
+      socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws/lots/${slug}/`);
+      socket.onmessage = ({ data }) => receive(JSON.parse(data));
+      socket.onclose = reconnect;
+    }
+
+    function hangUp() {
+      socket.onmessage = socket.onclose = null;
+      socket.close();
+    }
+
+    function reconnect() {
+      hangUp();
+      change(() => ({ connected: false, staleSince: heardAt }));
+      const wait = Math.min(250 * 2 ** failures++, MAX_RETRY_MS) * (0.5 + Math.random() / 2);
+      retry = window.setTimeout(connect, wait);
+    }
+
+    function receive(message: StatesMessage | JobMessage | FrameMessage) {
+      const now = Date.now();
+      [heardAt, unanswered] = [now, 0];
+      if (message.type === "snapshot" || message.type === "update") {
+        stream = advance(stream, message);
+        if (!stream) return reconnect();
+        failures = 0;
+        const [{ states }, added] = [stream, Number(message.type === "snapshot")];
+        change((old) => ({
+          states,
+          connected: true,
+          staleSince: null,
+          snapshots: old.snapshots + added,
+        }));
+      } else if (message.type === "frame") {
+        const { viewpoint } = message;
+        change(({ frames }) =>
+          now - (frames[viewpoint] ?? 0) < MIN_FRAME_GAP_MS
+            ? {}
+            : { frames: { ...frames, [viewpoint]: now } },
+        );
+      } else if (message.type === "job") {
+        change(({ jobs }) => ({ jobs: { ...jobs, [`${message.kind}:${message.key}`]: message } }));
+      }
+    }
+
+    const watchdog = setInterval(() => {
+      if (retry) return;
+      if (++unanswered > MAX_UNANSWERED_PINGS) reconnect();
+      else if (socket.readyState === WebSocket.OPEN) socket.send("ping");
+    }, PING_MS);
+    connect();
+    return () => {
+      clearInterval(watchdog);
+      clearTimeout(retry);
+      hangUp();
+    };
+  }, [slug]);
+  return live;
+}
+
+interface FrameMessage {
+  type: "frame";
+  viewpoint: number;
+}

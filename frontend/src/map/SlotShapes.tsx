@@ -1,0 +1,90 @@
+import { label } from "../format";
+import type { Polygon, State } from "../types";
+import { centre, shrunk, size } from "./geometry";
+
+export interface Shape {
+  id: string;
+  polygon: Polygon;
+  kind?: string;
+}
+
+export interface Selection {
+  stateOf: (id: string) => State;
+  selected?: string;
+  select: (id: string) => void;
+}
+
+// A mark beside the colour, so that no state rests on colour alone.
+const MARKS: Record<State, string> = { free: "", occupied: "", unknown: "?", closed: "✕" };
+const KIND_MARKS: Record<string, string> = {
+  accessible: "ACC",
+  ev: "EV",
+  family: "FAM",
+  motorcycle: "MC",
+  loading: "LOAD",
+  reserved: "RES",
+};
+const STEPS: Record<string, number> = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
+
+/** Slots as one tab stop; the arrow keys move among them. */
+export function SlotShapes({ shapes, stateOf, selected, select }: Selection & { shapes: Shape[] }) {
+  const tabStop = shapes.some(({ id }) => id === selected) ? selected : shapes[0]?.id;
+
+  function onKeyDown(event: KeyboardEvent, index: number) {
+    const step = ["Enter", " "].includes(event.key) ? 0 : STEPS[event.key];
+    const next = step === undefined ? undefined : shapes[index + step];
+    if (!next) return;
+    event.preventDefault();
+    select(next.id);
+    const group = (event.currentTarget as Element).parentElement;
+    (group?.children[shapes.indexOf(next)] as SVGElement | undefined)?.focus();
+  }
+
+  return (
+    <g>
+      {shapes.map(({ id, polygon, kind = "standard" }, index) => {
+        const state = stateOf(id);
+        const [x, y] = centre(polygon);
+        const fontSize = size(polygon) * Math.min(0.24, 0.95 / id.length);
+        const mark = MARKS[state] || KIND_MARKS[kind];
+        return (
+          // biome-ignore lint/a11y/useSemanticElements: SVG has no button element.
+          <g
+            key={id}
+            class={`slot ${state}`}
+            data-slot={id}
+            data-state={state}
+            role="button"
+            aria-label={`${id}: ${state}${kind === "standard" ? "" : `, ${label(kind)}`}`}
+            aria-pressed={id === selected}
+            tabindex={id === tabStop ? 0 : -1}
+            onClick={() => select(id)}
+            onKeyDown={(event) => onKeyDown(event, index)}
+          >
+            <polygon class="bay" points={shrunk(polygon, 0.96).join(" ")} />
+            {state === "occupied" && (
+              <polygon
+                class="car"
+                points={shrunk(polygon, 0.66).join(" ")}
+                stroke-width={size(polygon) * 0.1}
+              />
+            )}
+            <text x={x} y={mark ? y - fontSize * 0.5 : y} font-size={fontSize}>
+              {id}
+            </text>
+            {mark && (
+              <text
+                class="mark"
+                x={x}
+                y={y + fontSize * 0.7}
+                font-size={size(polygon) * (MARKS[state] ? 0.26 : 0.17)}
+              >
+                {mark}
+              </text>
+            )}
+          </g>
+        );
+      })}
+    </g>
+  );
+}

@@ -1,0 +1,88 @@
+import { useLocation } from "preact-iso";
+import { call, getAll, MANAGE } from "../api";
+import { Counts } from "../components/Counts";
+import { Field, Form } from "../components/Form";
+import { Age, Badge, Empty, When } from "../components/feedback";
+import { useLoaded, useTitle } from "../hooks";
+import { session } from "../session";
+import type { Lot } from "../types";
+
+export function Overview() {
+  useTitle("Lots");
+  const lots = useLoaded(`${MANAGE}/lots/`, getAll<Lot>, { everyMs: 2000 });
+  return (
+    <>
+      <h1>Lots</h1>
+      <When loaded={lots}>
+        {(all) =>
+          all.length ? (
+            <div class={`tiles ${lots.error ? "stale" : ""}`}>
+              {all.map((lot) => (
+                <LotTile key={lot.slug} lot={lot} />
+              ))}
+            </div>
+          ) : (
+            <Empty title="No lots yet">
+              {session.isSiteAdmin
+                ? "Add your first lot below, then give it a camera and a layout."
+                : "Ask a lot's admin to add you as a member."}
+            </Empty>
+          )
+        }
+      </When>
+      {session.isSiteAdmin && <NewLot />}
+    </>
+  );
+}
+
+function LotTile({ lot }: { lot: Lot }) {
+  const { updated_at, total } = lot.availability;
+  return (
+    <a class="card stack" href={`/lots/${lot.slug}/`}>
+      <div class="row">
+        <h2 class="grow">{lot.name}</h2>
+        <Badge>{lot.is_public ? "Public" : "Private"}</Badge>
+      </div>
+      <Counts tally={lot.availability} />
+      <p class="muted">
+        {updated_at ? (
+          <>
+            Last frame <Age since={updated_at} />
+          </>
+        ) : (
+          <Badge tone="warn">{total ? "No recent frames" : "Not set up"}</Badge>
+        )}
+      </p>
+    </a>
+  );
+}
+
+function NewLot() {
+  const { route } = useLocation();
+  async function create({ name = "", slug }: Record<string, string>) {
+    const derived = name
+      .normalize("NFD")
+      .replace(/\p{M}/gu, "")
+      .toLowerCase()
+      .match(/\w+/g)
+      ?.join("-");
+    const lot = await call<Lot>("POST", `${MANAGE}/lots/`, {
+      name,
+      slug: slug || derived?.slice(0, 50),
+    });
+    route(`/lots/${lot.slug}/setup/`);
+  }
+  return (
+    <section class="card stack">
+      <h2>Add a lot</h2>
+      <Form submit="Add lot" onSubmit={create}>
+        <Field label="Name">
+          <input name="name" required maxLength={120} />
+        </Field>
+        <Field label="Slug, for addresses">
+          <input name="slug" placeholder="Optional" maxLength={50} />
+        </Field>
+      </Form>
+    </section>
+  );
+}

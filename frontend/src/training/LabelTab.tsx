@@ -1,0 +1,202 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { call, get } from "../api";
+import { Field, Form } from "../components/Form";
+import { Empty, Problem } from "../components/feedback";
+import { count, dateTime, label, percent } from "../format";
+import { useLoaded } from "../hooks";
+import type { TabProps } from "../pages/LotPage";
+import type { Summary } from "./types";
+import { type Answer, type Crop, type Frame, modelsAnswer, useLabelling } from "./useLabelling";
+
+const CONDITIONS = [
+  ...["sunny", "overcast", "rain", "winter", "fog", "glare", "night", "infrared"],
+  ...["car_occlusion", "tree_occlusion", "distortion"],
+];
+const ANSWER_KEYS: Record<string, Answer> = { f: "free", o: "occupied", x: "cannot_tell" };
+const flipped = (crop: Crop): Answer => (crop.answer === "free" ? "occupied" : "free");
+
+export function LabelTab({ lot, api }: TabProps) {
+  const summary = useLoaded(`${api}/labels/summary/`, get<Summary>);
+  const work = useLabelling(api, summary.reload);
+  const grid = useRef<HTMLFieldSetElement>(null);
+  const { crops = [], cursor = 0 } = work.sheet ?? {};
+  const current = crops[cursor];
+
+  useLayoutEffect(
+    () => (grid.current?.children[cursor] as HTMLElement | undefined)?.focus(),
+    [cursor, current?.key],
+  );
+  useLayoutEffect(() => {
+    function onKeyDown(event: KeyboardEvent) {
+      const [key, target] = [event.key.toLowerCase(), event.target as HTMLElement];
+      const inGrid = target === document.body || grid.current?.contains(target);
+      if (!inGrid || event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z")) return;
+      const columns = grid.current
+        ? getComputedStyle(grid.current).gridTemplateColumns.split(" ").length
+        : 1;
+      const step = { arrowright: 1, arrowleft: -1, arrowdown: columns, arrowup: -columns }[key];
+      const answer = ANSWER_KEYS[key];
+      if (step) work.move(cursor + step);
+      else if (answer) work.answer(cursor, answer, cursor + 1);
+      else if (key === " " && current) work.answer(cursor, flipped(current));
+      // A held key must not confirm pages that nobody has looked at.
+      else if (key === "enter") event.repeat || work.confirm();
+      else if (key === "z" || key === "u") work.undo();
+      else return;
+      event.preventDefault();
+    }
+    document.addEventListener("keydown", onKeyDown);
+    return () => document.removeEventListener("keydown", onKeyDown);
+  });
+
+  const labelled = summary.data && summary.data.free + summary.data.occupied;
+  return (
+    <div class="label-layout">
+      <div class="stack">
+        <div class="card row toolbar">
+          <span class="grow">
+            <b role="status">{labelled === undefined ? "…" : count(labelled, "label")} so far.</b>{" "}
+            <span class="muted">
+              Flip the wrong ones and confirm. <a href={`/lots/${lot.slug}/model/`}>Retrain</a> at
+              about 300.
+            </span>
+          </span>
+          <button type="button" disabled={!work.canUndo || work.busy} onClick={work.undo}>
+            Undo
+          </button>
+          <button
+            type="button"
+            class="primary"
+            disabled={!crops.length || work.busy}
+            onClick={work.confirm}
+          >
+            Confirm {crops.length || ""}
+          </button>
+        </div>
+        <Problem message={work.error} />
+        {crops.length > 0 ? (
+          <fieldset class="crops" ref={grid} aria-label="Crops to check">
+            {crops.map((crop, index) => (
+              <button
+                type="button"
+                key={crop.key}
+                class={`crop-tile ${crop.answer}`}
+                aria-current={index === cursor}
+                tabIndex={index === cursor ? 0 : -1}
+                onClick={() => work.answer(index, flipped(crop))}
+              >
+                <img src={`${api}/labels/${crop.key}/crop/`} alt={`Slot ${crop.slot ?? ""}`} />
+                <span class="row">
+                  <b class="grow">{label(crop.answer)}</b>
+                  {crop.answer === modelsAnswer(crop)
+                    ? percent(Math.max(crop.p_occupied, 1 - crop.p_occupied), 0)
+                    : "edited"}
+                </span>
+              </button>
+            ))}
+          </fieldset>
+        ) : work.busy ? (
+          <p class="muted">Loading…</p>
+        ) : (
+          <Empty title="Nothing to check right now">
+            <p>
+              Cameras keep a frame every half hour and around each change of state. New crops appear
+              as they do.
+            </p>
+            <button type="button" onClick={work.refresh}>
+              Look again
+            </button>
+          </Empty>
+        )}
+      </div>
+      <aside class="stack">
+        {current && (
+          <section class="card stack" aria-label="The selected crop">
+            <div class="row">
+              <h2 class="grow">Slot {current.slot}</h2>
+              <button type="button" onClick={() => work.answer(cursor, "cannot_tell", cursor + 1)}>
+                Cannot tell
+              </button>
+            </div>
+            <FrameTags api={api} frame={current.frame} onTag={work.tag} />
+            <p class="muted wide-only keys">
+              <kbd>Arrows</kbd> move, <kbd>Space</kbd> flips, <kbd>F</kbd> free, <kbd>O</kbd>{" "}
+              occupied, <kbd>X</kbd> cannot tell, <kbd>Enter</kbd> confirms the page, <kbd>Z</kbd>{" "}
+              undoes.
+            </p>
+          </section>
+        )}
+        {summary.data && <Budget api={api} summary={summary.data} reload={summary.reload} />}
+      </aside>
+    </div>
+  );
+}
+
+function FrameTags({
+  api,
+  frame,
+  onTag,
+}: {
+  api: string;
+  frame: Frame;
+  onTag: (frame: Frame, conditions: string[]) => void;
+}) {
+  const has = (condition: string) => frame.conditions.includes(condition);
+  return (
+    <>
+      <figure>
+        <img src={`${api}/training-frames/${frame.key}/image/`} alt="The whole frame" />
+        <figcaption class="muted">
+          {frame.camera_name}
+          {frame.taken_at && `, ${dateTime(frame.taken_at)}`}
+        </figcaption>
+      </figure>
+      <fieldset class="row chips" aria-label="Conditions in this frame">
+        {CONDITIONS.map((condition) => (
+          <button
+            type="button"
+            key={condition}
+            aria-pressed={has(condition)}
+            onClick={() =>
+              onTag(
+                frame,
+                CONDITIONS.filter((each) => has(each) !== (each === condition)),
+              )
+            }
+          >
+            {label(condition)}
+          </button>
+        ))}
+      </fieldset>
+    </>
+  );
+}
+
+function Budget({
+  api,
+  summary,
+  reload,
+}: {
+  api: string;
+  summary: Summary;
+  reload: () => Promise<void>;
+}) {
+  return (
+    <section class="card stack">
+      <h2>Collected frames</h2>
+      <p class="muted">
+        {summary.collected_mb} MB of {summary.budget_mb} MB used. The oldest unlabelled frames make
+        way for new ones.
+      </p>
+      <Form
+        submit="Save"
+        keepValues
+        onSubmit={(values) => call("PUT", `${api}/labels/budget/`, values).then(reload)}
+      >
+        <Field label="Budget in MB">
+          <input name="budget_mb" type="number" min={0} required defaultValue={summary.budget_mb} />
+        </Field>
+      </Form>
+    </section>
+  );
+}

@@ -1,0 +1,158 @@
+import { useState } from "preact/hooks";
+import { call, get, getAll } from "../api";
+import { Badge, Problem, When } from "../components/feedback";
+import { count, dateTime, label } from "../format";
+import { useAction, useLoaded } from "../hooks";
+import type { TabProps } from "../pages/LotPage";
+import { Curve } from "./Curve";
+import { JobProgress, useJobs } from "./jobs";
+import { modelName, Report } from "./Report";
+import { isUnfinished, type Run, type Summary } from "./types";
+
+interface Version {
+  number: number;
+  run: number;
+  created_at: string;
+  is_active: boolean;
+}
+
+export function ModelTab({ lot, api, live }: TabProps) {
+  const runs = useJobs<Run>(`${api}/runs/`, "run", live);
+  const latest = runs.data?.[0];
+  const versions = useLoaded(`${api}/models/`, getAll<Version>, {
+    version: `${latest?.key} ${latest?.status}`,
+  });
+  const summary = useLoaded(`${api}/labels/summary/`, get<Summary>).data;
+  const [openedRun, openRun] = useState<number>();
+  const action = useAction();
+  const post = (path: string) =>
+    action.run(() =>
+      call("POST", `${api}/${path}/`).then(() => Promise.all([runs.reload(), versions.reload()])),
+    );
+  const active = versions.data?.find(({ is_active }) => is_active);
+  const labels = summary && summary.free + summary.occupied;
+
+  function retrain() {
+    openRun(undefined);
+    post("runs");
+  }
+
+  return (
+    <>
+      <section class="card row">
+        <span class="grow">
+          <h2 aria-live="polite">
+            {versions.data ? `This lot is read by ${modelName(active?.number ?? null)}` : "…"}
+          </h2>
+          <p class="muted">
+            {labels
+              ? `Retraining learns from your ${count(labels, "label")}`
+              : "With no labels, retraining learns from the model's own sure readings"}
+            , and takes about a minute. The result goes live by itself only if it tests better.{" "}
+            <a href={`/lots/${lot.slug}/label/`}>Label some crops</a>
+          </p>
+        </span>
+        {active && (
+          <button type="button" disabled={action.busy} onClick={() => post("models/roll-back")}>
+            Roll back
+          </button>
+        )}
+        <button
+          type="button"
+          class="primary"
+          disabled={action.busy || isUnfinished(latest)}
+          onClick={retrain}
+        >
+          Retrain
+        </button>
+      </section>
+      <Problem message={action.error} />
+      <When loaded={runs}>
+        {() =>
+          openedRun ? (
+            <EarlierRun api={api} runKey={openedRun} />
+          ) : (
+            latest && (
+              <RunCard api={api} run={latest} cancel={() => post(`runs/${latest.key}/cancel`)} />
+            )
+          )
+        }
+      </When>
+      <section class="card stack">
+        <h2>Versions</h2>
+        <When loaded={versions}>
+          {(all) => (
+            <ul class="list">
+              {all.map((version) => (
+                <li key={version.number} class="row">
+                  <b>Version {version.number}</b>
+                  <span class="grow muted">{dateTime(version.created_at)}</span>
+                  <span class="row">
+                    <button
+                      type="button"
+                      onClick={() => openRun(version.run === latest?.key ? undefined : version.run)}
+                    >
+                      Report
+                    </button>
+                    <a class="button" href={`${api}/models/${version.number}/file/`}>
+                      Download
+                    </a>
+                    <InUse
+                      active={version.is_active}
+                      promote={() => post(`models/${version.number}/promote`)}
+                    />
+                  </span>
+                </li>
+              ))}
+              <li class="row">
+                <b class="grow">Shipped model</b>
+                <InUse active={!active} promote={() => post("models/use-shipped")} />
+              </li>
+            </ul>
+          )}
+        </When>
+      </section>
+    </>
+  );
+}
+
+function InUse({ active, promote }: { active: boolean; promote: () => void }) {
+  return active ? (
+    <Badge tone="good">In use</Badge>
+  ) : (
+    <button type="button" onClick={promote}>
+      Promote
+    </button>
+  );
+}
+
+function EarlierRun({ api, runKey }: { api: string; runKey: number }) {
+  const run = useLoaded(`${api}/runs/${runKey}/`, get<Run>);
+  return <When loaded={run}>{(data) => <RunCard api={api} run={data} />}</When>;
+}
+
+function RunCard({ api, run, cancel }: { api: string; run: Run; cancel?: () => void }) {
+  return (
+    <section class="card stack" aria-label="Training run">
+      <header class="row">
+        <h2>{run.version ? `Version ${run.version}` : "Training run"}</h2>
+        <span class="grow muted">{dateTime(run.created_at)}</span>
+        {isUnfinished(run) ? (
+          <button type="button" onClick={cancel}>
+            Cancel
+          </button>
+        ) : (
+          <Badge tone={run.status === "failed" ? "bad" : "plain"}>{label(run.status)}</Badge>
+        )}
+      </header>
+      {isUnfinished(run) && <JobProgress job={run} />}
+      <Problem message={run.error && `The run failed: ${run.error}`} />
+      {run.report && <Report api={api} report={run.report} />}
+      <div class="tiles curves">
+        {Object.entries(run.progress.curves ?? {}).map(([name, points]) => (
+          <Curve key={name} name={name} points={points} />
+        ))}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,65 @@
+export type State = "free" | "occupied" | "unknown" | "closed";
+export type Role = "viewer" | "manager" | "admin";
+export type Polygon = [number, number][];
+export type Tally = Record<State | "total", number>;
+
+export const STATES: State[] = ["free", "occupied", "unknown", "closed"];
+export const KINDS = [
+  "standard",
+  "accessible",
+  "ev",
+  "family",
+  "motorcycle",
+  "loading",
+  "reserved",
+];
+
+export interface Page<T> {
+  count: number;
+  next: string | null;
+  results: T[];
+}
+
+export interface Lot {
+  slug: string;
+  name: string;
+  is_public: boolean;
+  debounce_s: number;
+  role: Role;
+  availability: Tally & { updated_at: string | null };
+}
+
+export interface MapSlot {
+  key: number;
+  id: string;
+  kind: string;
+  level: number;
+  outline: Polygon | null;
+}
+
+export interface Viewpoint {
+  key: number;
+  name: string;
+  camera: number;
+  width: number;
+  height: number;
+  slots: { id: string; polygon: Polygon }[];
+}
+
+export interface LotMap {
+  levels: { key: number; name: string }[];
+  slots: MapSlot[];
+  viewpoints: Viewpoint[];
+}
+
+export interface Camera {
+  key: number;
+  name: string;
+  source: string;
+  interval_s: number;
+  is_enabled: boolean;
+  viewpoints: number[];
+  status: "live" | "faulty" | "silent" | "waiting" | "disabled";
+  last_frame_at: string | null;
+  fault: string;
+}

@@ -1,0 +1,124 @@
+import io
+import zipfile
+from datetime import timedelta
+
+import pytest
+
+from occupancy import editing
+from occupancy.vision.frames import decode_frame
+from occupancy.vision.layout import parse_layout
+from tests.support import lot
+from training.labels.uploads import discard_old_uploads
+from training.models import Label, LabelImport, TrainingFrame
+
+
+def outcome(job):
+    return [job["report"][key] for key in ("new", "changed", "unchanged", "problem_count")]
+
+
+def stored_files(settings):
+    return [path for path in settings.MEDIA_ROOT.rglob("*") if path.is_file()]
+
+
+def test_a_preview_shows_counts_errors_and_overlays_and_stores_no_label(installed, admin, upload):
+    files = lot.labelled_files(2)
+    files["labels.csv"] += b"\nbroken.jpg,A1,free\nmissing.jpg,A1,free"
+    job = upload(files | {"broken.jpg": lot.frame()[:5000]}, confirm=False, loose=True)
+    assert outcome(job) == [24, 0, 0, 2]
+    assert job["report"]["problems"] == [
+        {
+            "where": "labels.csv, row 27",
+            "message": "no image named 'missing.jpg' came with the labels",
+        },
+        {"where": "broken.jpg", "message": "the image is corrupt or cut short"},
+    ]
+    assert (
+        decode_frame(admin.get(f"{installed.api}/imports/{job['key']}/overlays/1/").content).shape[
+            1
+        ]
+        == 960
+    )
+    assert not TrainingFrame.objects.exists()
+
+
+def test_importing_twice_adds_nothing_and_a_corrected_file_changes_one_label(upload):
+    files = lot.labelled_files(2)
+    assert outcome(upload(files)) == [24, 0, 0, 0]
+    assert outcome(upload(files)) == [0, 0, 24, 0]
+    corrected = files["labels.csv"].replace(b"free", b"occupied", 1)
+    assert outcome(upload({"labels.csv": corrected})) == [0, 1, 23, 0]
+    assert (Label.objects.filter(source="upload").count(), TrainingFrame.objects.count()) == (24, 2)
+
+
+def test_a_failure_while_storing_leaves_nothing(upload, settings, monkeypatch):
+    def fail(*arguments, **options):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(type(Label.objects), "bulk_update", fail)
+    with pytest.raises(OSError, match="No space"):
+        upload(lot.labelled_files(2))
+    assert not TrainingFrame.objects.exists()
+    assert not [path for path in stored_files(settings) if "frames" in path.parts]
+
+
+@pytest.mark.parametrize("kind", ["csv", "coco"])
+def test_an_export_imports_again_as_the_same_labels(installed, admin, upload, kind):
+    installed.show(lot.frame())
+    upload(lot.labelled_files(2))
+    labels = Label.objects.filter(source="upload").values_list("frame__digest", "slot", "occupied")
+    before = sorted(labels)
+    response = admin.get(f"{installed.api}/labels/export/?kind={kind}")
+    with zipfile.ZipFile(io.BytesIO(b"".join(response.streaming_content))) as archive:
+        exported = {name: archive.read(name) for name in archive.namelist()}
+    assert outcome(upload(exported)) == [0, 0, 24, 0]
+    TrainingFrame.objects.all().delete()
+    assert outcome(upload(exported)) == [24, 0, 0, 0]
+    assert sorted(labels.all()) == before
+
+
+def test_unnamed_boxes_match_slots_by_geometry_and_keep_their_outlines(installed, upload):
+    boxes = [
+        (*bounds.mean(axis=0), *(bounds[1] - bounds[0])) for bounds in lot.OUTLINES.bounds[[2, 7]]
+    ]
+    lines = [f"1 {' '.join(map(str, box))}" for box in [*boxes, (0.5, 0.03, 0.05, 0.05)]]
+    upload({"a.jpg": lot.frame(), "a.txt": "\n".join(lines), "classes.txt": "free\noccupied"})
+    outlines = list(Label.objects.values_list("outline", flat=True))
+    editing.apply_layout(installed.viewpoint, parse_layout({"slots": []}))
+    assert list(Label.objects.values_list("slot__name", "outline")) == list(
+        zip(["A3", "B2", None], outlines, strict=True)
+    )
+
+
+def test_an_upload_does_not_overrule_a_person(installed, admin, upload):
+    files = lot.labelled_files(1)
+    upload(files)
+    label = Label.objects.filter(occupied=True).first()
+    admin.post(
+        f"{installed.api}/labels/answers/",
+        {"answers": [{"key": label.pk, "answer": "free"}]},
+        format="json",
+    )
+    assert outcome(upload(files)) == [0, 0, 11, 1]
+    assert Label.objects.get(pk=label.pk).occupied is False
+
+
+def test_slot_names_alone_need_a_camera_when_there_are_several(installed, upload):
+    installed.add_camera("Roof")
+    (problem,) = upload(lot.labelled_files(1), confirm=False)["report"]["problems"]
+    assert "choose the camera" in problem["message"]
+
+
+def test_an_unsafe_archive_is_refused_at_once(installed, admin, settings):
+    archive = io.BytesIO(lot.zipped({"../labels.csv": "x"}))
+    archive.name = "labels.zip"
+    response = admin.post(f"{installed.api}/imports/", {"files": archive})
+    assert (response.status_code, stored_files(settings)) == (400, [])
+    assert "unsafe path" in response.json()["detail"]
+
+
+def test_an_unconfirmed_upload_is_dropped_after_a_day(installed, upload, settings):
+    upload(lot.labelled_files(1), confirm=False)
+    discard_old_uploads(installed.start + timedelta(hours=23))
+    assert stored_files(settings)
+    discard_old_uploads(installed.start + timedelta(hours=25))
+    assert (stored_files(settings), LabelImport.objects.count()) == ([], 0)

@@ -1,0 +1,149 @@
+"""What surrounds the learning, with `adapt` replaced by models whose quality is known."""
+
+from datetime import timedelta
+
+import pytest
+import torch
+from django.core.files.storage import default_storage
+
+from tests.back_office.conftest import perform
+from tests.support import lot
+from training.jobs.dispatch import HEARTBEAT_TIMEOUT_S, dispatch_jobs
+from training.jobs.reporting import ClaimLost
+from training.learning import adaptation
+from training.learning.export import export_model
+from training.learning.networks import load_network
+from training.models import ModelVersion, TrainingFrame, TrainingRun
+
+
+@pytest.fixture(scope="module")
+def models(model):
+    def variant(sign):
+        networks = {spec.name: load_network(model, spec) for spec in model.manifest.networks}
+        with torch.no_grad():
+            for network in networks.values():
+                for parameter in network.head.classifier.parameters():
+                    parameter *= sign
+        return export_model(
+            model.manifest.model_copy(update={"metadata": {"adapted": {}}}), networks
+        )
+
+    return {"good": variant(1), "backwards": variant(-1)}
+
+
+@pytest.fixture
+def retrain(installed, admin, models, monkeypatch):
+    def run(quality, meanwhile=lambda: None):
+        def adapt(model, frames, report, seed):
+            run.trained_on = {frame.name for frame in frames}
+            meanwhile()
+            return models[quality]
+
+        monkeypatch.setattr(adaptation, "adapt", adapt)
+        key = admin.post(f"{installed.api}/runs/").json()["key"]
+        perform(TrainingRun, key)
+        return admin.get(f"{installed.api}/runs/{key}/").json()["report"]
+
+    return run
+
+
+def active(installed, admin):
+    return [
+        v["number"]
+        for v in admin.get(f"{installed.api}/models/").json()["results"]
+        if v["is_active"]
+    ]
+
+
+def test_only_a_better_model_goes_live_by_itself_and_it_can_be_rolled_back(
+    installed, admin, upload, retrain
+):
+    upload(lot.labelled_files(10))
+    TrainingFrame.objects.update(conditions=["sunny"])
+    worse = retrain("backwards")
+    assert (worse["verdict"], worse["held_out"], active(installed, admin)) == ("worse", "days", [])
+    assert not retrain.trained_on & {
+        frame.unique_name for frame in TrainingFrame.objects.filter(split="test")
+    }
+    assert (worse["overall"]["candidate"]["errors"], worse["overall"]["active"]["errors"]) == (
+        60,
+        0,
+    )
+    assert [group["name"] for group in worse["by_camera"] + worse["by_condition"]] == [
+        "Gate",
+        "sunny",
+    ]
+    assert (
+        admin.get(f"{installed.api}/labels/{worse['mistakes'][0]['label']}/crop/").status_code
+        == 200
+    )
+
+    installed.show(lot.frame())
+    admin.post(f"{installed.api}/models/1/promote/")
+    installed.show(lot.frame(), 30)
+    assert installed.states(30)["A1"] == "free"
+
+    better = retrain("good")
+    assert (better["verdict"], better["compared_with"], active(installed, admin)) == (
+        "better",
+        1,
+        [2],
+    )
+    assert [
+        admin.post(f"{installed.api}/models/roll-back/").json().get("active", "refused")
+        for _ in range(3)
+    ] == [1, None, "refused"]
+    installed.show(lot.frame(), 60)
+    assert installed.states(60) == lot.states()
+
+
+def test_with_no_labels_from_people_it_says_that_the_evidence_is_too_little(
+    installed, admin, retrain
+):
+    assert "no frames" in admin.post(f"{installed.api}/runs/").json()["detail"]
+    installed.show(lot.frame())
+    report = retrain("good")
+    assert (report["verdict"], report["promoted"], len(retrain.trained_on)) == (
+        "too_little_evidence",
+        False,
+        1,
+    )
+
+
+def test_a_version_downloads_whole_and_a_damaged_one_cannot_go_live(
+    installed, admin, retrain, models
+):
+    installed.show(lot.frame())
+    retrain("good")
+    assert (
+        b"".join(admin.get(f"{installed.api}/models/1/file/").streaming_content)
+        == models["good"].to_bytes()
+    )
+    with default_storage.open(ModelVersion.objects.get().storage_key, "r+b") as file:
+        file.write(b"damage")
+    assert "damaged" in admin.post(f"{installed.api}/models/1/promote/").json()["detail"]
+    assert active(installed, admin) == []
+
+
+def test_a_run_cancelled_at_the_last_moment_leaves_no_model(installed, admin, retrain):
+    installed.show(lot.frame())
+
+    def cancel():
+        assert admin.post(f"{installed.api}/runs/").status_code == 409
+        admin.post(f"{installed.api}/runs/{TrainingRun.objects.get().pk}/cancel/")
+
+    with pytest.raises(ClaimLost):
+        retrain("good", cancel)
+    assert (TrainingRun.objects.get().status, ModelVersion.objects.count()) == ("cancelled", 0)
+
+
+def test_a_run_whose_workers_keep_dying_is_retried_once_then_fails_visibly(installed):
+    run, statuses = TrainingRun.objects.create(lot=installed.lot), []
+    for _ in range(2):
+        TrainingRun.objects.update(status="running", touched_at=installed.start)
+        for silence_s in (HEARTBEAT_TIMEOUT_S - 1, HEARTBEAT_TIMEOUT_S + 1):
+            dispatch_jobs(installed.start + timedelta(seconds=silence_s))
+            run.refresh_from_db()
+            statuses.append(run.status)
+    assert statuses == ["running", "queued", "running", "failed"]
+    assert "worker stopped" in run.error

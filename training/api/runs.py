@@ -1,0 +1,122 @@
+"""Retraining, and choosing among the models that it makes."""
+
+import io
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.http import FileResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from occupancy.api.errors import Conflict
+from occupancy.api.scoped import KeyedSerializer, LotAdminViewSet
+from occupancy.pipeline.readers import model_bytes
+from occupancy.vision.errors import BadInput
+from training import versions
+from training.jobs.dispatch import announce
+from training.models import ModelVersion, TrainingRun
+
+
+class RunSerializer(KeyedSerializer):
+    version = serializers.IntegerField(source="version.number", allow_null=True)
+
+    class Meta:
+        model = TrainingRun
+        fields = ("key", "created_at", "status", "progress", "report", "error", "version")
+
+
+@extend_schema(tags=["training"])
+class Runs(LotAdminViewSet, mixins.ListModelMixin, mixins.RetrieveModelMixin):
+    """Training runs, newest first."""
+
+    queryset = TrainingRun.objects.select_related("version")
+    serializer_class = RunSerializer
+
+    @extend_schema(request=None, responses={202: RunSerializer})
+    def create(self, request: Request, slug: str) -> Response:
+        """Retrains. The new model goes live by itself only if it is clearly better."""
+        if not self.lot.training_frames.exists():
+            raise BadInput(
+                "There are no frames to learn from yet. Upload labels, or let a camera run."
+            )
+        try:
+            with transaction.atomic():
+                run = TrainingRun.objects.create(lot=self.lot, author=self.user)
+        except IntegrityError:
+            raise Conflict("This lot is already being retrained.") from None
+        announce(run)
+        return Response(RunSerializer(run).data, status=202)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def cancel(self, request: Request, **kwargs: str) -> Response:
+        """Stops a run. It leaves no model."""
+        if not (run := self.get_object()).cancel():
+            raise Conflict("The run has already ended.")
+        announce(run)
+        return Response(RunSerializer(self.get_object()).data)
+
+
+class VersionSerializer(serializers.ModelSerializer[ModelVersion]):
+    is_active = serializers.SerializerMethodField()
+
+    class Meta:
+        model = ModelVersion
+        fields = ("number", "run", "created_at", "digest", "is_active")
+
+    def get_is_active(self, version: ModelVersion) -> bool:
+        return version.storage_key == self.context["view"].lot.model_key
+
+
+class ActiveSerializer(serializers.Serializer[Any]):
+    active = serializers.IntegerField(
+        allow_null=True, help_text="A version's number; null is the shipped model."
+    )
+
+
+@extend_schema(tags=["training"])
+class Versions(LotAdminViewSet, mixins.ListModelMixin):
+    """The lot's models, newest first. When none is active, the shipped model reads the lot."""
+
+    queryset = ModelVersion.objects.all()
+    serializer_class = VersionSerializer
+    lookup_field = lookup_url_kwarg = "number"
+    lookup_value_regex = r"\d{1,9}"
+
+    @extend_schema(responses={(200, "application/zip"): bytes})
+    @action(detail=True)
+    def file(self, request: Request, **kwargs: str) -> FileResponse:
+        """The model file, for `classify --model`."""
+        version = self.get_object()
+        data = io.BytesIO(model_bytes(version.storage_key, version.digest))
+        return FileResponse(
+            data, as_attachment=True, filename=f"{self.lot.slug}-v{version.number}.pwm"
+        )
+
+    @extend_schema(request=None, responses=ActiveSerializer)
+    @action(detail=True, methods=["post"])
+    def promote(self, request: Request, **kwargs: str) -> Response:
+        """Makes this version read the lot, from its next frame on."""
+        versions.promote(self.lot.pk, self.get_object())
+        return self._active()
+
+    @extend_schema(request=None, responses=ActiveSerializer)
+    @action(detail=False, methods=["post"], url_path="roll-back")
+    def roll_back(self, request: Request, slug: str) -> Response:
+        """Returns to the model that the active one replaced."""
+        versions.roll_back(self.lot.pk)
+        return self._active()
+
+    @extend_schema(request=None, responses=ActiveSerializer)
+    @action(detail=False, methods=["post"], url_path="use-shipped")
+    def use_shipped(self, request: Request, slug: str) -> Response:
+        """Returns to the shipped model."""
+        versions.promote(self.lot.pk, None)
+        return self._active()
+
+    def _active(self) -> Response:
+        self.lot.refresh_from_db()
+        return Response({"active": getattr(versions.active_version(self.lot), "number", None)})

@@ -1,0 +1,15 @@
+"""The back office's addresses, below /api/v1/."""
+
+from rest_framework.routers import SimpleRouter
+
+from occupancy.api.urls import IN_LOT
+from training.api import imports, labels, runs
+
+router = SimpleRouter()
+router.register(f"{IN_LOT}/labels", labels.Labels)
+router.register(f"{IN_LOT}/training-frames", labels.Frames)
+router.register(f"{IN_LOT}/imports", imports.Imports)
+router.register(f"{IN_LOT}/runs", runs.Runs)
+router.register(f"{IN_LOT}/models", runs.Versions)
+
+urlpatterns = router.urls

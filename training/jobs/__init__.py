@@ -1,0 +1,1 @@
+"""Runs jobs exactly once, each in a child process that a worker supervises."""

@@ -1,0 +1,1 @@
+"""A lot's labels: collected, uploaded, offered for checking and exported."""

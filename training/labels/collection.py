@@ -1,0 +1,133 @@
+"""Keeps frames worth labelling: one now and then, and the pair around each state change."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.core.cache import cache
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import QuerySet, Sum
+
+from occupancy.models import Lot, Viewpoint
+from occupancy.pipeline.analysis import AnalysedFrame
+from occupancy.pipeline.frame_cache import ReceivedFrame
+from occupancy.pipeline.states import locked_lot
+from occupancy.vision.arrays import Array
+from occupancy.vision.reading import state_of
+from training.labels.store import digest_of, new_files
+from training.models import CollectionSettings, Label, Origin, Source, TrainingFrame
+
+_PERIOD_S = 30 * 60
+_REMEMBERED_S = 2 * 3600
+
+
+@dataclass(frozen=True)
+class _Sighting:
+    received: ReceivedFrame
+    readings: list[float | None]
+    signatures: Array
+
+
+def collect(analysed: AnalysedFrame) -> None:
+    """A frame observer."""
+    viewpoint, signatures = analysed.viewpoint, analysed.reading.signatures
+    if signatures is None:
+        return
+    now = _Sighting(analysed.received, analysed.reading.known(), signatures)
+    if cache.add(f"collected:{viewpoint.pk}:{viewpoint.revision}", True, _PERIOD_S):
+        _keep(analysed, now, Origin.PERIODIC, range(len(analysed.slots)))
+    position = {slot: index for index, slot in enumerate(analysed.slots)}
+    flips = {
+        position[c.slot]: c.before
+        for c in analysed.changes
+        if {c.before, c.after} == {"free", "occupied"}
+    }
+    _keep(analysed, now, Origin.AFTER_CHANGE, flips)
+    for sighting in _remembered(viewpoint) if flips else []:
+        before = [
+            index for index, state in flips.items() if state_of(sighting.readings[index]) == state
+        ]
+        _keep(analysed, sighting, Origin.BEFORE_CHANGE, before)
+        flips = {index: state for index, state in flips.items() if index not in before}
+    _remember(viewpoint, now)
+
+
+def _remember(viewpoint: Viewpoint, sighting: _Sighting) -> None:
+    """Keeps two frames a debouncing time apart, so that one of them predates any change."""
+    prefix, at = _memory_prefix(viewpoint), sighting.received.received_at
+    kept_at, turn = cache.get(prefix, (None, 0))
+    if not kept_at or at - kept_at > timedelta(seconds=viewpoint.camera.lot.debounce_s):
+        cache.set_many({prefix: (at, 1 - turn), f"{prefix}:{turn}": sighting}, _REMEMBERED_S)
+
+
+def _remembered(viewpoint: Viewpoint) -> list[_Sighting]:
+    """Newest first."""
+    kept = cache.get_many([f"{_memory_prefix(viewpoint)}:{turn}" for turn in (0, 1)]).values()
+    return sorted(kept, key=lambda sighting: sighting.received.received_at, reverse=True)
+
+
+def _memory_prefix(viewpoint: Viewpoint) -> str:
+    return f"sightings:{viewpoint.pk}:{viewpoint.revision}"
+
+
+def _keep(
+    analysed: AnalysedFrame, sighting: _Sighting, origin: Origin, indices: Iterable[int]
+) -> None:
+    """Stores the frame, with the model's labels for the slot views at `indices`."""
+    if not (readings := {i: p for i in indices if (p := sighting.readings[i]) is not None}):
+        return
+    camera, received = analysed.viewpoint.camera, sighting.received
+    data, lot = received.frame.data, camera.lot
+    with new_files() as files, locked_lot(lot.pk):
+        if not (frame := lot.training_frames.filter(digest=digest_of(data)).first()):
+            if not make_room(lot, len(data)):
+                return
+            suffix = received.frame.media_type.removeprefix("image/").replace("jpeg", "jpg")
+            frame = files.frame(
+                lot,
+                data,
+                viewpoint=analysed.viewpoint,
+                camera_name=camera.name,
+                name=f"{received.received_at:%Y-%m-%d_%H_%M_%S}.{suffix}",
+                taken_at=received.received_at,
+                origin=origin,
+            )
+            frame.save()
+        labelled = set(frame.labels.values_list("slot", flat=True))
+        Label.objects.bulk_create(
+            Label(
+                frame=frame,
+                slot_id=analysed.slots[index],
+                outline=analysed.outlines.polygons[index].tolist(),
+                occupied=p_occupied >= 0.5,
+                source=Source.MODEL,
+                p_occupied=p_occupied,
+                signature=sighting.signatures[index].tobytes(),
+            )
+            for index, p_occupied in readings.items()
+            if analysed.slots[index] not in labelled
+        )
+
+
+def collected_frames(lot: Lot) -> QuerySet[TrainingFrame]:
+    return lot.training_frames.exclude(origin=Origin.UPLOAD)
+
+
+def bytes_collected(lot: Lot) -> int:
+    return collected_frames(lot).aggregate(total=Sum("size_bytes"))["total"] or 0
+
+
+def make_room(lot: Lot, size_bytes: int) -> bool:
+    """Drops the oldest frames that no person labelled until there is room. Lock the lot first."""
+    excess = bytes_collected(lot) + size_bytes - CollectionSettings.of(lot).budget_mb * 2**20
+    spare = collected_frames(lot).exclude(labels__source__in=(Source.PERSON, Source.UPLOAD))
+    while excess > 0 and (oldest := spare.first()):
+        excess -= oldest.size_bytes
+        erase_frame(oldest)
+    return excess <= 0
+
+
+def erase_frame(frame: TrainingFrame) -> None:
+    frame.delete()
+    transaction.on_commit(lambda: default_storage.delete(frame.storage_key))

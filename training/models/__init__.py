@@ -1,0 +1,19 @@
+"""What is stored about labels, the jobs that use them and the models that result."""
+
+from training.models.jobs import Job, LabelImport, Status, TrainingRun
+from training.models.labels import CollectionSettings, Label, Origin, Source, Split, TrainingFrame
+from training.models.versions import ModelVersion
+
+__all__ = [
+    "CollectionSettings",
+    "Job",
+    "Label",
+    "LabelImport",
+    "ModelVersion",
+    "Origin",
+    "Source",
+    "Split",
+    "Status",
+    "TrainingFrame",
+    "TrainingRun",
+]

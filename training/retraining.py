@@ -1,0 +1,113 @@
+"""A training run's job: adapt the shipped model to the lot, test it, and promote it if it wins."""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING, Any
+
+from django.db.models import Count, F, Max
+
+from occupancy.models import Lot
+from occupancy.pipeline.readers import model_bytes
+from occupancy.pipeline.states import locked_lot
+from occupancy.vision.errors import BadInput
+from occupancy.vision.model_file import ModelFile
+from training import versions
+from training.extra import require_training_extra
+from training.formats.dataset import LabelledFrame
+from training.holdout import Candidate, new_test_frames
+from training.jobs.reporting import ProgressWriter, finishing
+from training.labels.store import as_dataset, digest_of, new_files
+from training.learning.comparison import compare
+from training.models import Label, ModelVersion, Source, Split, TrainingRun
+
+if TYPE_CHECKING:
+    from training.learning.adaptation import Progress
+
+_STEPS_A_POINT = 10
+_MAX_TEST_FRAMES = 1_000
+
+
+def perform(run: TrainingRun) -> None:
+    progress, lot = ProgressWriter(run), run.lot
+    progress("starting")
+    require_training_extra()
+    from training.learning.adaptation import adapt
+
+    train, test = _split_frames(lot)
+    # Always from the shipped model, so that one bad run leaves no trace in the next.
+    candidate = adapt(ModelFile.load(), train, _CurveWriter(progress), seed=run.pk)
+    progress("testing")
+    lot.refresh_from_db()
+    report = compare(candidate, _active_model(lot), test) | {
+        "compared_with": getattr(versions.active_version(lot), "number", None),
+        "held_out": "frames"
+        if _days(test) & (_days([f for f in train if f.known]) | {None})
+        else "days",
+        "trained_on": candidate.manifest.metadata["adapted"],
+    }
+    data = candidate.to_bytes()
+    with new_files() as files:
+        key = files.save(f"{lot.storage_folder}/models/run-{run.pk}.pwm", data)
+        with finishing(run) as current:
+            number = (lot.model_versions.aggregate(last=Max("number"))["last"] or 0) + 1
+            version = ModelVersion.objects.create(
+                lot=lot, number=number, run=run, storage_key=key, digest=digest_of(data)
+            )
+            # The verdict says nothing about a model that was promoted in the meantime.
+            promoted = report["verdict"] == "better" and current.model_key == lot.model_key
+            if promoted:
+                versions.promote(lot.pk, version)
+            run.report = report | {"promoted": promoted}
+
+
+def _active_model(lot: Lot) -> ModelFile:
+    try:
+        return ModelFile.from_bytes(model_bytes(lot.model_key, lot.model_digest))
+    except BadInput:
+        return ModelFile.load()  # Retraining is one of the cures for a damaged file.
+
+
+def _split_frames(lot: Lot) -> tuple[list[LabelledFrame], list[LabelledFrame]]:
+    frames, by_people = lot.training_frames.all(), Label.objects.by_people()
+    with locked_lot(lot.pk):
+        counts = dict(
+            by_people.filter(frame__lot=lot).values_list("frame").annotate(Count("pk")).order_by()
+        )
+        in_order = frames.order_by(F("taken_at").asc(nulls_first=True), "pk").values_list(
+            "pk", "taken_at", "split"
+        )
+        candidates = [
+            Candidate(k, at and at.date(), counts[k], split)
+            for k, at, split in in_order
+            if k in counts
+        ]
+        frames.filter(pk__in=new_test_frames(candidates)).update(split=Split.TEST)
+        frames.filter(pk__in=counts, split="").update(split=Split.TRAIN)
+    test = as_dataset(frames.filter(split=Split.TEST), by_people)[-_MAX_TEST_FRAMES:]
+    trained = as_dataset(frames.filter(split=Split.TRAIN), Label.objects.exclude(occupied=None))
+    unchecked = as_dataset(frames.filter(split=""), Label.objects.filter(source=Source.MODEL))
+    test_days = _days(test) - _days(trained)
+    return trained + [frame for frame in unchecked if not _days([frame]) & test_days], test
+
+
+def _days(frames: list[LabelledFrame]) -> set[object]:
+    return {frame.taken_at and frame.taken_at.date() for frame in frames}
+
+
+class _CurveWriter:
+    """Averages steps into points, since single batches are noisy."""
+
+    def __init__(self, progress: ProgressWriter) -> None:
+        self._progress = progress
+        self._curves: dict[str, list[list[Any]]] = defaultdict(list)
+        self._steps: list[tuple[float, float]] = []
+
+    def __call__(self, step: "Progress") -> None:
+        if step.loss is not None and step.accuracy is not None:
+            self._steps.append((step.loss, step.accuracy))
+            if len(self._steps) == _STEPS_A_POINT or step.done == step.total:
+                means = (
+                    round(sum(column) / len(column), 4) for column in zip(*self._steps, strict=True)
+                )
+                self._curves[step.stage].append([step.done, *means])
+                self._steps.clear()
+        self._progress(step.stage, step.done, step.total, curves=self._curves)
