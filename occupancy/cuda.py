@@ -65,7 +65,9 @@ class TorchClassifier:
 
     @torch.inference_mode()
     def _read_alike(self, requests: list[Request]) -> list[Array]:
-        frames = decode_frames([request.frame for request in requests], self._device).float()
+        decoded = decode_frames([request.frame for request in requests], self._device)
+        # A black border makes `roi_align` fade out at the frame's edge as OpenCV does.
+        frames = nn.functional.pad(decoded, (1, 1, 1, 1)).float()
         counts = [len(request.chosen) for request in requests]
         owners = np.repeat(np.arange(len(requests)), counts)
         starts = np.cumsum([0, *(len(request.outlines) for request in requests[:-1])])
@@ -124,7 +126,7 @@ def _cut(frames: Tensor, owners: Array, boxes: Array, masks: Tensor) -> Tensor:
     size = masks.shape[1]
     patches = masks.new_empty((len(masks), size, size, 4))
     patches[..., 3] = masks
-    regions = torch.from_numpy(np.column_stack([owners, boxes[:, :4]])).to(frames)
+    regions = torch.from_numpy(np.column_stack([owners, boxes[:, :4] + 1])).to(frames)
     for samples in np.unique(boxes[:, 4]):
         alike = torch.from_numpy(np.flatnonzero(boxes[:, 4] == samples)).to(frames.device)
         pixels = roi_align(frames, regions[alike], size, sampling_ratio=int(samples), aligned=True)

@@ -2,7 +2,8 @@
 
 import os
 
-from celery import Celery
+from celery import Celery, signals
+from django.db import close_old_connections
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "parkweb.settings")
 
@@ -11,3 +12,5 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks(["occupancy", "training"])
 # Other threads find the application through this; Celery's "current" one is per thread.
 app.set_default()
+# As before each request: a broken or old database connection is replaced, and a good one kept.
+signals.task_prerun.connect(lambda **_: close_old_connections(), weak=False)

@@ -119,6 +119,8 @@ CELERY_TASK_ROUTES = {
     "training.*": {"queue": "training"},
 }
 CELERY_TASK_IGNORE_RESULT = True
+# Celery would otherwise reconnect to the database for every frame.
+CELERY_DB_REUSE_MAX = 10_000
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
@@ -135,7 +137,7 @@ if EMBEDDED:
             "OPTIONS": {
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 30,
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+                "init_command": "PRAGMA journal_mode=WAL",
             },
             "TEST": {"NAME": DATA_DIR / "test.sqlite3"},
         }

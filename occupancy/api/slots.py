@@ -18,7 +18,7 @@ from occupancy.availability import LiveSlot, live_slots
 from occupancy.models import Level, Role, Slot, State, StateChange
 from occupancy.pipeline import frame_cache
 from occupancy.vision.drawing import crop_jpeg
-from occupancy.vision.layout import MAX_NAME_LENGTH
+from occupancy.vision.layout import MAX_NAME_LENGTH, checked_name
 from occupancy.vision.outlines import MAX_CORNERS
 
 _MAX_PLAN_M = 100_000
@@ -57,7 +57,7 @@ class SlotSerializer(KeyedSerializer):
     def validate_id(self, name: str) -> str:
         same_name = Slot.objects.in_use().filter(lot=self.context["view"].lot, name=name)
         self.unused(same_name, "Another slot in this lot has this name.")
-        return name
+        return checked_name(name)
 
     @extend_schema_field(SlotStatusSerializer)
     def get_status(self, slot: Slot) -> dict[str, Any]:

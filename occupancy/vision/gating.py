@@ -9,7 +9,7 @@ from occupancy.vision.arrays import Array, Image
 from occupancy.vision.outlines import Outlines
 
 THUMBNAIL_PX = 16
-CHANGE_THRESHOLD = 0.3
+CHANGE_THRESHOLD = 0.25
 """Mean difference between standardised thumbnails, in standard deviations."""
 REFRESH_FRAMES = 24
 """Every slot is reread this often anyway, so that slow drift and wrong readings do not stick."""

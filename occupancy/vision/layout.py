@@ -1,10 +1,12 @@
 """The layout file: which slots a camera sees, and where."""
 
+import unicodedata
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -22,11 +24,18 @@ MAX_NAME_LENGTH = 40
 MAX_LAYOUT_BYTES = 8 * 2**20
 
 Polygon = Annotated[list[list[float]], BeforeValidator(lambda c: checked_outline(c).tolist())]
+
+
+def checked_name(name: str) -> str:
+    if any(unicodedata.category(character) == "Cc" for character in name):
+        raise BadInput("a slot's name cannot hold tabs, line breaks or other control characters")
+    return name
+
+
 SlotName = Annotated[
     str,
-    StringConstraints(
-        strip_whitespace=True, min_length=1, max_length=MAX_NAME_LENGTH, pattern=r"^[^\x00-\x1f]*$"
-    ),
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME_LENGTH),
+    AfterValidator(checked_name),
 ]
 
 

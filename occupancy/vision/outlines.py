@@ -77,7 +77,11 @@ class Outlines:
     @cached_property
     def bounds(self) -> Array:
         """(slots, 2, 2): each outline's top-left and bottom-right."""
-        return np.array([(p.min(axis=0), p.max(axis=0)) for p in self.polygons]).reshape(-1, 2, 2)
+        if not self.polygons:
+            return np.empty((0, 2, 2))
+        corners = np.concatenate(self.polygons)
+        starts = np.cumsum([0, *map(len, self.polygons[:-1])])
+        return np.stack([pick.reduceat(corners, starts) for pick in (np.minimum, np.maximum)], 1)
 
     @cached_property
     def quads(self) -> Array:

@@ -21,7 +21,7 @@ _JUDGED_CELLS = slice(8, 16)
 _MIN_CONTRAST = 2.0
 # A "no signal" screen is exactly flat between its letters, as no real scene is.
 _MIN_VARIED_SHARE = 0.2
-_DARK_LEVEL = 24
+_BLACK_LEVEL, _MIN_LIT_SHARE = 10, 0.1
 _NOISE_ROUGHNESS, _NOISE_EVENNESS = 0.62, 0.55
 _MIN_SHARPNESS = 0.1
 
@@ -55,9 +55,12 @@ def frame_fault(grey: Image) -> str | None:
     if min(grey.shape) < _MIN_SIDE_PX - 2:
         return "the frame is too small"
     texture = _texture(grey)
-    varied = cv2.countNonZero(cv2.absdiff(grey[::4, 8:], grey[::4, :-8])) / grey[::4, 8:].size
+    lines = grey[::_LINE_SPACING_PX]
+    if np.count_nonzero(lines > _BLACK_LEVEL) < _MIN_LIT_SHARE * lines.size:
+        return "the frame is black"
+    varied = np.count_nonzero(lines[:, 8:] != lines[:, :-8]) / lines.size
     if texture.contrast < _MIN_CONTRAST or varied < _MIN_VARIED_SHARE:
-        return "the frame is black" if grey.mean() < _DARK_LEVEL else "the frame is featureless"
+        return "the frame is featureless"
     if texture.roughness > _NOISE_ROUGHNESS and texture.evenness > _NOISE_EVENNESS:
         return "the frame is noise"
     if texture.roughness <= _NOISE_ROUGHNESS and texture.sharpness < _MIN_SHARPNESS:
@@ -81,6 +84,8 @@ def _differences(grey: Image) -> Image:
     rows = grey[::_LINE_SPACING_PX]
     height, width = len(rows) // _CELLS * _CELLS, (rows.shape[1] - 8) // _CELLS * _CELLS
     rows = rows[:height].astype(np.float32)
-    steps = [cv2.absdiff(rows[:, gap : gap + width], rows[:, :width]) for gap in (1, 2, 8)]
+    # Each gap is centred, so that an edge counts in the same cell for all three.
+    pairs = (4, 5), (3, 5), (0, 8)
+    steps = [cv2.absdiff(rows[:, a : a + width], rows[:, b : b + width]) for a, b in pairs]
     planes = [*(step * step for step in steps), steps[0]]
     return np.array([cv2.resize(p, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA) for p in planes])

@@ -15,6 +15,7 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from occupancy.vision.errors import BadInput
 from occupancy.vision.frames import FRAME_SUFFIXES, inspect_frame
+from training.formats.words import folded
 
 MAX_FILES = 200_000
 MAX_UNPACKED_BYTES = 8 * 2**30
@@ -52,7 +53,7 @@ class Files:
 
     @staticmethod
     def name_of(path: Path) -> str:
-        return path.resolve().as_posix()
+        return path.absolute().as_posix()
 
     @classmethod
     def in_zip(cls, file: IO[bytes]) -> "Files":
@@ -139,6 +140,8 @@ class Files:
     def find_image(self, reference: str, beside: str = "") -> str:
         """The image that the label file `beside` means, though a tool moved or renamed it."""
         wanted = PurePosixPath(reference.strip().replace("\\", "/"))
+        if (exact := str(PurePosixPath(beside).parent / wanted)) in self._openers:
+            return exact
         candidates = self._images_by_stem.get(_plain_stem(wanted), [])
         near = PurePosixPath(beside).parent.parts
         preferences: list[Callable[[PurePosixPath], int]] = [
@@ -178,7 +181,7 @@ def _open(path: Path) -> IO[bytes]:
 
 def _plain_stem(path: PurePosixPath) -> str:
     name = path.stem if path.suffix.lower() in FRAME_SUFFIXES else path.name
-    return _TOOL_HASH.sub("", name.lower())
+    return _TOOL_HASH.sub("", folded(name))
 
 
 def _shared_run(first: Iterable[str], second: Iterable[str]) -> int:

@@ -1,5 +1,6 @@
 """Ties labels to a camera's slots, by name or else by geometry."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,6 +11,7 @@ from occupancy.vision.arrays import Outline
 from occupancy.vision.errors import BadInput
 from occupancy.vision.outlines import Outlines, bounding_outline, overlap
 from training.formats.dataset import Dataset, LabelledFrame, Problem, SlotLabel
+from training.formats.words import folded
 
 _SAME_SLOT_OVERLAP = 0.5
 
@@ -75,4 +77,6 @@ def match_frame(dataset: Dataset, frame: LabelledFrame, matcher: SlotMatcher) ->
 
 def _loosely(name: str) -> str:
     """Spreadsheets drop leading zeros and add decimals, and people change case."""
-    return name.casefold().removesuffix(".0").removesuffix(",0").lstrip("0") or name
+    if re.fullmatch(r"\d{1,15}([.,]0+)?|\d([.,]\d+)?e\+0\d", plain := folded(name)):
+        return str(float(plain.replace(",", ".")))
+    return plain

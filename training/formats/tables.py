@@ -93,9 +93,11 @@ def _sheets(files: Files, name: str) -> Iterator[tuple[str, Iterable[Iterable[ob
             sheet.reset_dimensions()  # Some writers state them wrongly, which would hide rows.
             rows = sheet.iter_rows(max_col=_MAX_COLUMNS, values_only=True)
             yield f"{name}, {sheet.title}", list(islice(rows, MAX_ROWS + 1))
-    except DefusedXmlException:
-        raise BadInput("the workbook declares XML entities, which are not allowed") from None
-    except (zipfile.BadZipFile, KeyError, SyntaxError, OSError):
+    except BadInput:
+        raise
+    except (zipfile.BadZipFile, KeyError, SyntaxError, OSError, ValueError) as error:
+        if isinstance(error.__cause__ or error, DefusedXmlException):
+            raise BadInput("the workbook declares XML entities, which are not allowed") from None
         raise BadInput("the file is not an xlsx workbook, or it is damaged") from None
 
 

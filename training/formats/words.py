@@ -1,6 +1,7 @@
 """The words that people and tools use for states, weather and times."""
 
 import re
+import unicodedata
 from datetime import datetime
 from pathlib import PurePosixPath
 
@@ -12,7 +13,7 @@ _OCCUPIED = {
     *("car", "vehicle", "1", "true", "yes", "y"),
 }
 _UNSAID = {"", "unknown", "unsure", "?", "n/a", "na", "-", "partiallyfree", "partiallyoccupied"}
-_FILLER = re.compile(r"parking|spaces?|slots?|spots?|bays?|lots?|(?<=\w)[\s_-]+|\s+|\.0+$")
+_FILLER = re.compile(r"parking|spaces?|slots?|spots?|bays?|lots?|(?<=\w)[\s_-]+|\s+|[.,]0+$")
 _WEATHER = {"sunny": "sunny", "cloudy": "overcast", "overcast": "overcast", "rainy": "rain"}
 _TIME = re.compile(
     r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)"
@@ -20,9 +21,14 @@ _TIME = re.compile(
 )
 
 
+def folded(text: str) -> str:
+    """One spelling for text that looks the same: letter case, accents, widths and spaces."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
 def parse_state(word: object) -> bool | None:
     """True for occupied, False for free, None where the label does not commit itself."""
-    plain = _FILLER.sub("", "" if word is None else str(word).lower()).strip("_")
+    plain = _FILLER.sub("", "" if word is None else folded(str(word))).strip("_.")
     if plain in _UNSAID:
         return None
     for prefix in ("", "not", "non", "no"):

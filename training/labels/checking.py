@@ -12,12 +12,13 @@ from occupancy.models import Lot
 from occupancy.pipeline.states import locked_lot
 from occupancy.vision.arrays import Array
 from occupancy.vision.errors import BadInput
-from occupancy.vision.gating import CHANGE_THRESHOLD, difference
+from occupancy.vision.gating import difference
 from training.models import Label, Source
 
 ANSWERS = {"free": False, "occupied": True, "cannot_tell": None}
 _MAX_CONSIDERED = 10_000
 _SHORTLIST_PAGES = 4
+_NEAR_DUPLICATE = 0.3
 
 
 def labels_to_check(lot: Lot, count: int) -> list[Label]:
@@ -36,7 +37,7 @@ def labels_to_check(lot: Lot, count: int) -> list[Label]:
         look = np.frombuffer(signature, np.int8)
         if slot not in looks:
             looks[slot] = np.frombuffer(b"".join(answered[slot]), np.int8).reshape(-1, len(look))
-        if (difference(looks[slot], look) > CHANGE_THRESHOLD).all():
+        if (difference(looks[slot], look) > _NEAR_DUPLICATE).all():
             looks[slot] = np.vstack([looks[slot], look])
             # Each slot and state gets a second turn only after the others have had their first.
             shortlist.append((turns[slot, occupied], len(shortlist), key))

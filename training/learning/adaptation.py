@@ -89,7 +89,7 @@ def _gather(
         id(f) for f in [f for f in ordered if len(f.known) < len(f.labels)][-MAX_UNLABELLED_FRAMES:]
     }
     labelled: list[Sample] = []
-    labeller = SelfLabeller(MAX_SELF_LABELS)
+    labeller = SelfLabeller(MAX_SELF_LABELS, rng)
     for done, frame in enumerate(ordered, 1):
         known = [label for label in frame.known if rng.random() < kept_share]
         if known or id(frame) in watched:

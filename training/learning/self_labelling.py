@@ -36,13 +36,14 @@ class _Track:
 class SelfLabeller:
     """Give it frames in time order, then ask for `samples`."""
 
-    def __init__(self, max_samples: int) -> None:
+    def __init__(self, max_samples: int, rng: np.random.Generator) -> None:
         self._tracks: dict[tuple[str, bytes], _Track] = {}
-        self._room = max_samples
+        self._dropped: set[tuple[str, bytes]] = set()
+        self._room, self._rng = max_samples, rng
 
     def add(self, frame: LabelledFrame, image: Image) -> None:
         labels = [label for label in frame.labels if label.outline is not None]
-        if frame.is_crop or not labels or self._room <= 0:
+        if frame.is_crop or not labels:
             return
         outlines = Outlines([np.asarray(label.outline) for label in labels])
         grey = analysis_grey(image, float(np.median(outlines.longer_sides_px(*image.shape[1::-1]))))
@@ -50,7 +51,9 @@ class SelfLabeller:
             return
         looks = signatures_of(slot_thumbnails(grey, outlines))
         for label, outline, look in zip(labels, outlines.polygons, looks, strict=True):
-            track = self._tracks.setdefault((frame.camera, outline.tobytes()), _Track(look, look))
+            if (key := (frame.camera, outline.tobytes())) in self._dropped:
+                continue
+            track = self._tracks.setdefault(key, _Track(look, look))
             track.largest_step = max(track.largest_step, float(difference(look, track.last_look)))
             track.last_look = look
             labelled = label.occupied is not None
@@ -59,7 +62,12 @@ class SelfLabeller:
                 track.steps.append(track.largest_step)
                 track.labelled.append(labelled)
                 track.kept_look, track.largest_step = look, 0.0
-                self._room -= not labelled
+                self._room -= 1
+        # Whole slots make way, so that those left still span every hour of the frames.
+        while self._room < 0:
+            key = list(self._tracks)[self._rng.integers(len(self._tracks))]
+            self._dropped.add(key)
+            self._room += len(self._tracks.pop(key).samples)
 
     def samples(self, classifier: CpuClassifier) -> list[Sample]:
         """The unlabelled samples whose state is all but certain."""
