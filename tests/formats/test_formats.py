@@ -35,7 +35,8 @@ SAMPLES = {
     "PKLot": {
         "Sunny/a.jpg": IMAGE,
         "Rainy/a.jpg": IMAGE,
-        "Sunny/a.xml": f'<parking id="x"><space id="1" occupied="0"><contour>{POINTS}</contour></space>'
+        "Sunny/a.xml": '<parking id="x">'
+        f'<space id="1" occupied="0"><contour>{POINTS}</contour></space>'
         '<space id="2" occupied="1"><rotatedRect><center x="140" y="40"/><size w="40" h="80"/>'
         '<angle d="-90"/></rotatedRect></space></parking>',
     },
@@ -43,13 +44,15 @@ SAMPLES = {
         "images/a.jpg": IMAGE,
         "annotations.xml": '<annotations><image name="a.jpg" width="200" height="100">'
         '<polygon label="free_parking_space" points="20,20;60,20;60,60;20,60"/>'
-        '<box label="not_free_parking_space" xtl="100" ytl="20" xbr="180" ybr="60"/></image></annotations>',
+        '<box label="not_free_parking_space" xtl="100" ytl="20" xbr="180" ybr="60"/>'
+        "</image></annotations>",
     },
     "CNR-EXT": {
         "FULL/SUNNY/2015-11-12/camera1/2015-11-12_0709.jpg": IMAGE,
         "FULL/SUNNY/2015-11-12/camera2/2015-11-12_0709.jpg": IMAGE,
         "camera1.csv": "SlotId,X,Y,W,H\n7,259,389,518,778\n8,1296,389,1037,778",
-        "LABELS/camera1.txt": "x/S_2015-11-12_07.09_C01_7.jpg 0\nx/S_2015-11-12_07.09_C01_8.jpg 1\n",
+        "LABELS/camera1.txt": "x/S_2015-11-12_07.09_C01_7.jpg 0\n"
+        "x/S_2015-11-12_07.09_C01_8.jpg 1\n",
     },
     "ACPDS": {
         "images/a.JPG": IMAGE,
@@ -215,11 +218,13 @@ def workbook(*rows):
         ("a.csv", "frame,slot,state\na.jpg,1,free\na.jpg,2,occupied"),
         (
             "a.CSV",
-            "\ufeffsep=;\r\nNorth lot, March\r\n\r\nSlot ID;File name;Status\r\n1;A.JPG;Vacant\r\n;;\r\n2;a;TAKEN\r\n",
+            "\ufeffsep=;\r\nNorth lot, March\r\n\r\n"
+            "Slot ID;File name;Status\r\n1;A.JPG;Vacant\r\n;;\r\n2;a;TAKEN\r\n",
         ),
         (
             "a.tsv",
-            "id\timage\tbay\tOccupied?\n9\tC:\\frames\\a.jpg\t1\tNo\nid\timage\tbay\tOccupied?\n8\ta.jpg\t2\t1.0",
+            "id\timage\tbay\tOccupied?\n9\tC:\\frames\\a.jpg\t1\tNo\n"
+            "id\timage\tbay\tOccupied?\n8\ta.jpg\t2\t1.0",
         ),
         (
             "a.csv",

@@ -93,9 +93,8 @@ def test_the_base_command_gives_the_same_model_for_the_same_seed(tmp_path):
     )
     sizes = "--scenes 1 --careful-steps 2 --quick-steps 3 --taught 20 --from-scratch"
     for name in ("first", "second"):
-        base.main(
-            f"--train {data} --calibrate {data} --out {tmp_path / name}.pwm --work-dir {tmp_path / name} {sizes}".split()
-        )
+        outputs = f"--out {tmp_path / name}.pwm --work-dir {tmp_path / name}"
+        base.main(f"--train {data} --calibrate {data} {outputs} {sizes}".split())
     first, second = (ModelFile.load(tmp_path / f"{name}.pwm") for name in ("first", "second"))
     assert first.tensors == second.tensors
     assert CpuClassifier(first).read(lot.image(), lot.OUTLINES).shape == (len(lot.NAMES),)

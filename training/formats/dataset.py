@@ -79,6 +79,6 @@ class Dataset:
         except KeyError as error:
             self.problems.append(Problem(where, f"{error} is missing"))
         except ValueError as error:
-            self.problems.append(Problem(where, str(error)))
+            self.problems.append(Problem(where, str(error).replace(f"{where} ", "the file ", 1)))
         except (TypeError, IndexError, AttributeError, ArithmeticError, RecursionError):
             self.problems.append(Problem(where, f"this is not laid out as {self.format} expects"))

@@ -23,7 +23,7 @@ worker_shutting_down.connect(lambda **_: _shutting_down.set(), weak=False)
 
 
 def supervise_job(kind: str, key: int) -> None:
-    if _shutting_down.is_set() or not _turns[kind].acquire(blocking=False):
+    if _shutting_down.is_set() or not _turns[kind].acquire(timeout=_HEARTBEAT_S * 2):
         return
     try:
         jobs, claim = JOB_TYPES[kind].objects.filter(pk=key), secrets.token_hex(16)

@@ -8,13 +8,14 @@ import numpy as np
 from django.core.files.storage import default_storage
 
 from occupancy.vision.drawing import draw_slots
+from occupancy.vision.errors import BadInput
 from occupancy.vision.frames import decode_frame, encode_jpeg
 from training.formats.recognition import read_dataset
 from training.jobs.reporting import ProgressWriter, finishing
 from training.labels.import_plan import ImportPlan, PlannedFrame
 from training.labels.store import new_files
 from training.labels.uploads import uploaded_files
-from training.models import Label, LabelImport, Origin, TrainingFrame
+from training.models import Label, LabelImport, Origin, Source, TrainingFrame
 
 _OVERLAYS = 6
 _OVERLAY_PX = 960
@@ -54,7 +55,7 @@ def _overlay(frame: PlannedFrame) -> bytes:
             "occupied" if label.occupied else "free",
         )
         for label in frame.labels
-        if label.source != "model" and label.occupied is not None
+        if label.source != Source.MODEL and label.occupied is not None
     ]
     return encode_jpeg(draw_slots(cv2.resize(image, size, interpolation=cv2.INTER_AREA), slots))
 
@@ -73,11 +74,19 @@ def _store(job: LabelImport, plan: ImportPlan, progress: ProgressWriter) -> None
                 unsaved = [label for label in planned.labels if not label.pk]
                 for label in unsaved + planned.changed:
                     label.frame, label.author = rows[digest], job.author
+                if planned.source.conditions and not rows[digest].conditions:
+                    rows[digest].conditions = list(planned.source.conditions)
+                    rows[digest].save(update_fields=["conditions"])
                 added += unsaved
                 changed += planned.changed
             Label.objects.bulk_create(added, batch_size=2000)
-            Label.objects.bulk_update(changed, ["occupied", "source", "author"], batch_size=200)
+            _overwrite(changed)
             job.report = plan.report() | {"overlays": []}
+
+
+def _overwrite(labels: list[Label]) -> None:
+    if Label.objects.bulk_update(labels, ["occupied", "source", "author"], 200) < len(labels):
+        raise BadInput("a frame was deleted while its labels were imported; upload them again")
 
 
 def _frame_fields(planned: PlannedFrame) -> dict[str, object]:

@@ -52,7 +52,10 @@ export function Curve({ name, points }: { name: string; points: CurvePoint[] }) 
       chart.setSize({ width: element.clientWidth, height: HEIGHT }),
     );
     observer.observe(element);
+    const theme = matchMedia("(prefers-color-scheme: dark)");
+    theme.onchange = () => chart.redraw();
     return () => {
+      theme.onchange = null;
       observer.disconnect();
       chart.destroy();
     };
