@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from occupancy.vision.arrays import Outline
+from occupancy.vision.outlines import area_of
 
 _SLOT_AREA_M2 = 12.5
 _GAP_M = 5.0
@@ -27,14 +28,9 @@ def arrange(placed: dict[int, Outline], seen: Iterable[Seen]) -> dict[int, Outli
     for block in blocks.values():
         if not (unplaced := {slot: o for slot, o in block.items() if slot not in outlines}):
             continue
-        scale = np.sqrt(_SLOT_AREA_M2 / np.median([_area(o) for o in unplaced.values()]))
+        scale = np.sqrt(_SLOT_AREA_M2 / np.median([area_of(o) + 1 for o in unplaced.values()]))
         origin = np.concatenate(list(unplaced.values())).min(axis=0)
         left = min((o[:, 0].min() for o in outlines.values()), default=0)
         top = max((o[:, 1].max() + _GAP_M for o in outlines.values()), default=0)
         outlines |= {slot: (o - origin) * scale + (left, top) for slot, o in unplaced.items()}
     return outlines
-
-
-def _area(outline: Outline) -> float:
-    x, y = outline.T
-    return max(float(abs(x @ np.roll(y, 1) - y @ np.roll(x, 1))) / 2, 1.0)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-import numpy as np
 from django.db.models import QuerySet
 
 from occupancy.models import Viewpoint
@@ -26,9 +25,7 @@ class Evidence:
 
 def view_weights(outlines: Outlines, width: int, height: int) -> Array:
     """From 0 to 1. A slot that is far away or seen at a grazing angle is thin in the frame."""
-    quads = outlines.quads * (width, height)
-    (ax, ay), (bx, by) = (quads[:, 2] - quads[:, 0]).T, (quads[:, 3] - quads[:, 1]).T
-    thickness_px = np.abs(ax * by - ay * bx) / 2 / outlines.longer_sides_px(width, height)
+    thickness_px = outlines.areas_px(width, height) / outlines.longer_sides_px(width, height)
     return (thickness_px / _WELL_SEEN_PX).clip(0.05, 1) ** 2
 
 

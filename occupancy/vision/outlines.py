@@ -14,7 +14,7 @@ from occupancy.vision.errors import BadInput
 MAX_CORNERS = 64
 # A slot that the frame's edge cuts is often drawn past that edge.
 EDGE_MARGIN = 0.5
-MIN_AREA = 1e-7
+MIN_AREA = 1e-9
 WHOLE_FRAME = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
 
 
@@ -30,13 +30,13 @@ def checked_outline(corners: ArrayLike) -> Outline:
         raise BadInput(f"an outline has 3 to {MAX_CORNERS} corners, not {len(outline)}")
     if outline.min() < -EDGE_MARGIN or outline.max() > 1 + EDGE_MARGIN:
         raise BadInput("corners are fractions of the frame's width and height, from 0 to 1")
-    if _area(_hull(outline)) < MIN_AREA:
+    if area_of(_hull(outline)) < MIN_AREA:
         raise BadInput("the outline encloses no area")
     if overlap(outline, WHOLE_FRAME) == 0:
         raise BadInput("the outline lies outside the frame")
     # Four corners clicked in reading order make a bow tie; the slot meant is their hull.
     if len(outline) == 4 and len(hull := _hull(outline)) == 4:
-        crossed = _area(outline) < 0.99 * _area(hull)
+        crossed = area_of(outline) < 0.99 * area_of(hull)
         return np.round(hull.astype(np.float64), 6) if crossed else outline
     return outline
 
@@ -54,14 +54,14 @@ def overlap(first: Outline, second: Outline) -> float:
     # OpenCV's tolerances suit pixels, not fractions.
     a, b = _hull(first * 1000), _hull(second * 1000)
     shared, _ = cv2.intersectConvexConvex(a, b)
-    return float(shared / (_area(a) + _area(b) - shared)) if shared > 0 else 0.0
+    return float(shared / (area_of(a) + area_of(b) - shared)) if shared > 0 else 0.0
 
 
 def _hull(outline: Outline) -> Outline:
     return cv2.convexHull(outline.astype(np.float32))[:, 0]
 
 
-def _area(outline: Outline) -> float:
+def area_of(outline: Outline) -> float:
     return cv2.contourArea(outline.astype(np.float32))
 
 
@@ -95,6 +95,10 @@ class Outlines:
     @cached_property
     def fingerprint(self) -> bytes:
         return hashlib.sha256(b";".join(polygon.tobytes() for polygon in self.polygons)).digest()
+
+    def areas_px(self, width: int, height: int) -> Array:
+        (ax, ay), (bx, by) = ((self.quads[:, i + 2] - self.quads[:, i]).T for i in (0, 1))
+        return np.abs(ax * by - ay * bx) * (width * height / 2)
 
     def longer_sides_px(self, width: int, height: int) -> Array:
         return ((self.bounds[:, 1] - self.bounds[:, 0]) * (width, height)).max(axis=1)

@@ -16,6 +16,7 @@ from occupancy.vision.usability import analysis_grey, frame_fault
 # A frame is decoded smaller only while its smallest slot stays this long.
 _MIN_SLOT_PX = 30
 _PITCH_BLACK = 1
+_MIN_AREA_PX = 9
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,10 @@ class SlotReader:
         due = memory.due(signatures) if memory else np.arange(len(outlines))
         fresh = self.classify(frame, pixels, outlines, due) if len(due) else np.empty(0)
         memory = memory.after(due, signatures, fresh) if memory else GateMemory(signatures, fresh)
-        # A slot blacked out within a good frame is as unknown as one in a black frame.
-        probabilities = np.where(
-            thumbnails.max(axis=1) > _PITCH_BLACK, memory.probabilities, np.nan
-        )
+        # A slot that is blacked out or a mere speck is as unknown as one in a black frame.
+        lit = thumbnails.max(axis=1) > _PITCH_BLACK
+        seen = lit & (outlines.areas_px(frame.width, frame.height) >= _MIN_AREA_PX)
+        probabilities = np.where(seen, memory.probabilities, np.nan)
         return FrameReading(probabilities, None, memory, signatures, len(due))
 
     def classify(

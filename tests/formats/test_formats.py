@@ -273,7 +273,7 @@ def test_a_spreadsheet_that_cannot_be_read_says_why(content, cause):
         ("pklot", 267, 10653, 0),
         ("cnr-ext", 109, 2404, 0),
         ("cnr-ext-patches.zip", 5600, 5600, 0),
-        ("aerial", 20, 604, 1),
+        ("aerial", 20, 605, 0),
     ],
 )
 def test_the_public_data_sets_read_whole(name, frames, labels, problems):

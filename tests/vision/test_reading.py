@@ -77,6 +77,13 @@ def test_a_slot_blacked_out_in_a_good_frame_is_unknown(reader):
     assert (states["A1"], states["B6"]) == ("unknown", "occupied")
 
 
+def test_an_outline_too_small_to_show_anything_is_unknown(reader):
+    speck = np.array([[0.5, 0.5], [0.51, 0.5], [0.505, 0.5001]])
+    outlines = Outlines([speck, *lot.OUTLINES.polygons])
+    speck_reading, *others = read(reader, lot.image(), None, outlines).known()
+    assert (speck_reading, None in others) == (None, False)
+
+
 def test_real_night_and_fog_frames_are_usable_and_defocused_ones_are_not(reader):
     frames = [
         f

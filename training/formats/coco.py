@@ -8,6 +8,7 @@ import numpy as np
 import orjson
 
 from occupancy.vision.frames import inspect_frame
+from occupancy.vision.outlines import area_of
 from training.formats.dataset import Dataset, LabelledFrame, Problem, SlotLabel
 from training.formats.files import Files
 from training.formats.shapes import add_frame, centred_box, outline_from_pixels
@@ -60,7 +61,6 @@ def write(frames: Sequence[LabelledFrame]) -> bytes:
         )
         for label in frame.labels:
             corners = np.multiply(label.outline, (header.width, header.height)).round(2)  # type: ignore[arg-type]
-            x, y = corners.T
             annotations.append(
                 {
                     "id": len(annotations) + 1,
@@ -71,7 +71,7 @@ def write(frames: Sequence[LabelledFrame]) -> bytes:
                         *corners.min(axis=0).tolist(),
                         *np.ptp(corners, axis=0).round(2).tolist(),
                     ],
-                    "area": round(float(abs(x @ np.roll(y, 1) - y @ np.roll(x, 1))) / 2, 2),
+                    "area": round(area_of(corners), 2),
                     "iscrowd": 0,
                     "attributes": {"slot": label.slot},
                 }
