@@ -9,10 +9,11 @@ from occupancy.vision.arrays import Array, Image
 from occupancy.vision.outlines import Outlines
 
 THUMBNAIL_PX = 16
-CHANGE_THRESHOLD = 0.25
-"""Mean difference between standardised thumbnails, in standard deviations."""
-REFRESH_FRAMES = 24
+REFRESH_FRAMES = 48
 """Every slot is reread this often anyway, so that slow drift and wrong readings do not stick."""
+# A slot that differs by more than the first is reread at once. One above the second is mostly a
+# moving shadow but now and then a dark car, so it waits a few frames at most.
+_CHANGED, _SUSPECT, _SUSPECT_FRAMES = 0.35, 0.24, 4
 # Keeps the sensor noise on bare tarmac from being stretched into a pattern.
 _CONTRAST_FLOOR = 0.12
 _STORED_STEP = 1 / 24
@@ -46,7 +47,7 @@ def signatures_of(thumbnails: Array) -> Array:
 
 
 def difference(first: Array, second: Array) -> Array:
-    """How unlike signatures are, along their last axis, on `CHANGE_THRESHOLD`'s scale."""
+    """The mean gap between signatures along their last axis, in standard deviations."""
     gaps: Array = np.abs(first.astype(np.int16) - second).sum(axis=-1)
     return gaps * (_STORED_STEP / THUMBNAIL_PX**2)
 
@@ -61,10 +62,11 @@ class GateMemory:
 
     def due(self, signatures: Array) -> Array:
         """The indices of the slots to classify in a frame with these signatures."""
-        changed = difference(signatures, self.signatures) > CHANGE_THRESHOLD
-        # Refreshes take turns, so that no one frame pays for them all.
-        changed[self.frames_seen % REFRESH_FRAMES :: REFRESH_FRAMES] = True
-        return np.flatnonzero(changed)
+        gaps = difference(signatures, self.signatures)
+        patience = np.where(gaps > _SUSPECT, _SUSPECT_FRAMES, REFRESH_FRAMES)
+        # Slots take turns, so that no one frame pays for them all.
+        in_turn = (np.arange(len(gaps)) - self.frames_seen) % patience == 0
+        return np.flatnonzero((gaps > _CHANGED) | in_turn)
 
     def after(self, reread: Array, signatures: Array, probabilities: Array) -> "GateMemory":
         memory = GateMemory(self.signatures.copy(), self.probabilities.copy(), self.frames_seen + 1)

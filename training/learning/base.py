@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,14 +18,15 @@ from occupancy.vision.model_file import Manifest, ModelFile, NetworkSpec
 from training.formats.dataset import LabelledFrame
 from training.formats.recognition import load_dataset
 from training.learning.export import export_model
-from training.learning.fitting import Schedule, Step, fit
+from training.learning.fitting import Schedule, Step, fit, steps_done
 from training.learning.networks import SlotNetwork
 from training.learning.samples import Sample, samples_of
-from training.learning.teaching import calibrated_temperature, taught_samples
+from training.learning.teaching import calibrated_temperature, roaming_samples, taught_samples
 from training.simulator.scenes import random_frame
 
 QUICK, CAREFUL = "six-convolutions", "mobilenetv3-5-stages"
-_RENDERED_SHARE, _TAUGHT_SHARE = 0.22, 0.3
+_RENDERED_SHARE, _TAUGHT_SHARE, _ROAMING_SHARE = 0.22, 0.3, 0.25
+_ROAMING_PER_FRAME = 80
 # Tight crops lack the surroundings that a patch has, so they count for less.
 _CROP_DISCOUNT = 0.35
 _CAREFUL_WEIGHT = 2.0
@@ -46,6 +48,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--scenes", type=int, default=700, help="rendered scenes to mix in")
     add("--careful-steps", type=int, default=12_000, help="of 64 samples")
     add("--quick-steps", type=int, default=18_000, help="of 128 samples")
+    add("--finishing-steps", type=int, default=6_000, help="more for the quick network, gentler")
     add(
         "--taught",
         type=int,
@@ -91,12 +94,41 @@ def train_network(
         fit(network, samples, weights, schedule, show, checkpoint)
 
 
+class Corpus(NamedTuple):
+    samples: list[Sample]
+    weights: Array
+    in_context: list[Sample]
+    """Those of the samples that were cut from `frames`, the real whole frames."""
+    frames: list[LabelledFrame]
+
+
+def teach_quick(
+    quick: SlotNetwork, careful: SlotNetwork, corpus: Corpus, options: argparse.Namespace, folder: Path
+) -> None:
+    """First on displaced outlines under full augmentation, then more gently on roaming ones."""
+
+    def train(taught: list[Sample], share: float, schedule: Schedule, checkpoint: Path) -> None:
+        weights = mixed(corpus.weights, len(taught), share)
+        train_network(quick, corpus.samples + taught, weights, schedule, checkpoint)
+
+    seed, name = options.seed, f"quick-{options.quick_steps}-{options.taught}"
+    checkpoint = folder / f"{name}.safetensors"
+    count = options.taught if steps_done(checkpoint) < options.quick_steps else 0
+    schedule = Schedule(options.quick_steps, batch=128, learning_rate=5e-3, seed=seed + 1)
+    train(taught_samples(careful, corpus.in_context, count, seed), _TAUGHT_SHARE, schedule, checkpoint)
+
+    roaming = roaming_samples(careful, corpus.frames, _ROAMING_PER_FRAME, seed)
+    schedule = Schedule(options.finishing_steps, 128, learning_rate=2e-3, seed=seed + 2, augmentation=0.65)
+    train(roaming, _ROAMING_SHARE, schedule, folder / f"{name}-{options.finishing_steps}.safetensors")
+
+
 def train_base(options: argparse.Namespace) -> ModelFile:
     seed, held_out = options.seed, []
     for path in options.calibrate:
         held_out += samples_of(usable_frames(path, options.leave_out))
     frames = [frame for path in options.train for frame in usable_frames(path, options.leave_out)]
-    in_context = samples_of(tqdm([f for f in frames if not f.is_crop], "frames", mininterval=10))
+    whole = [frame for frame in frames if not frame.is_crop]
+    in_context = samples_of(tqdm(whole, "frames", mininterval=10))
     crops = samples_of(frame for frame in frames if frame.is_crop)
     if not in_context:
         raise BadInput("the data sets hold no labelled slots in whole frames")
@@ -116,14 +148,7 @@ def train_base(options: argparse.Namespace) -> ModelFile:
     quick = SlotNetwork(QUICK)
     schedule = Schedule(options.careful_steps, batch=64, learning_rate=1.5e-3, seed=seed)
     train_network(careful, samples, weights, schedule, folder / "careful.safetensors")
-    taught = taught_samples(careful, in_context, options.taught, seed)
-    train_network(
-        quick,
-        samples + taught,
-        mixed(weights, len(taught), _TAUGHT_SHARE),
-        Schedule(options.quick_steps, batch=128, learning_rate=5e-3, seed=seed + 1),
-        folder / f"quick-{options.quick_steps}-{options.taught}.safetensors",
-    )
+    teach_quick(quick, careful, Corpus(samples, weights, in_context, whole), options, folder)
 
     def spec(name: str, architecture: str, network: SlotNetwork, weight: float) -> NetworkSpec:
         return NetworkSpec(
@@ -139,7 +164,7 @@ def train_base(options: argparse.Namespace) -> ModelFile:
         "calibrated_on": [path.name for path in options.calibrate],
         "samples": {"frames": len(in_context), "crops": len(crops), "rendered": len(rendered)},
     } | {
-        key: getattr(options, key) for key in ("leave_out", "seed", "careful_steps", "quick_steps")
+        key: getattr(options, key) for key in ("leave_out", "seed", "careful_steps", "quick_steps", "finishing_steps")
     }
     specs = [spec("quick", QUICK, quick, 1.0), spec("careful", CAREFUL, careful, _CAREFUL_WEIGHT)]
     return export_model(

@@ -87,6 +87,10 @@ def fit(
     network.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
 
 
+def steps_done(checkpoint: Path) -> int:
+    return int(safetensors.torch.load_file(checkpoint)["done"]) if checkpoint.exists() else 0
+
+
 class _State:
     """All that a run needs to go on from where it stopped."""
 
