@@ -65,7 +65,7 @@ def main() -> None:
     _, first = next(workloads(options.data, 100))
     compare(reader, baseline, first[:2])
     rows = (
-        (name, slots, *compare(reader, baseline, workload[: 5000 // slots]))
+        (name, slots, *compare(reader, baseline, workload[: 3500 // slots]))
         for slots in (100, 10, 1000)
         for name, workload in workloads(options.data, slots)
     )

@@ -13,7 +13,9 @@ REFRESH_FRAMES = 48
 """Every slot is reread this often anyway, so that slow drift and wrong readings do not stick."""
 # A slot that differs by more than the first is reread at once. One above the second is mostly a
 # moving shadow but now and then a dark car, so it waits a few frames at most.
-_CHANGED, _SUSPECT, _SUSPECT_FRAMES = 0.35, 0.24, 4
+_CHANGED, _SUSPECT, _SUSPECT_FRAMES = 0.4, 0.25, 4
+# A reading less sure than this may have caught a car in mid-turn, so it is suspect too.
+_SURE = 0.97
 # Keeps the sensor noise on bare tarmac from being stretched into a pattern.
 _CONTRAST_FLOOR = 0.12
 _STORED_STEP = 1 / 24
@@ -63,7 +65,8 @@ class GateMemory:
     def due(self, signatures: Array) -> Array:
         """The indices of the slots to classify in a frame with these signatures."""
         gaps = difference(signatures, self.signatures)
-        patience = np.where(gaps > _SUSPECT, _SUSPECT_FRAMES, REFRESH_FRAMES)
+        suspect = (gaps > _SUSPECT) | (np.abs(self.probabilities - 0.5) < _SURE - 0.5)
+        patience = np.where(suspect, _SUSPECT_FRAMES, REFRESH_FRAMES)
         # Slots take turns, so that no one frame pays for them all.
         in_turn = (np.arange(len(gaps)) - self.frames_seen) % patience == 0
         return np.flatnonzero((gaps > _CHANGED) | in_turn)
