@@ -85,7 +85,7 @@ class TorchClassifier:
                 .numpy()
             )
 
-        return np.split(run_cascade(self._manifest, len(rows), logits_of), np.cumsum(counts)[:-1])
+        return np.split(run_cascade(self._manifest, counts, logits_of), np.cumsum(counts)[:-1])
 
     def _squares_of(self, request: Request, size: int) -> _Squares:
         """Worked out once per layout by the CPU's own geometry, so that both paths cut alike."""

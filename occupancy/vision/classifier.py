@@ -1,6 +1,6 @@
 """Reads slots with a cascade of networks: a frame and outlines in, probabilities out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import onnxruntime
@@ -13,6 +13,8 @@ from occupancy.vision.patches import cut_patches
 
 # A batch this small keeps its activations in the processor's cache.
 _BATCH = 12
+# A reread costs as much as eight first readings, so a hard frame's are capped to keep it quick.
+_REREAD_SHARE, _MIN_REREADS = 0.07, 7
 
 
 def sigmoid(logits: Array) -> Array:
@@ -20,20 +22,33 @@ def sigmoid(logits: Array) -> Array:
 
 
 def run_cascade(
-    manifest: Manifest, count: int, logits_of: Callable[[NetworkSpec, Array], Array]
+    manifest: Manifest, counts: Sequence[int], logits_of: Callable[[NetworkSpec, Array], Array]
 ) -> Array:
-    """Probabilities for `count` slots; `logits_of` runs one network on the slots it is given."""
-    pending = np.arange(count)
-    weighted, weights = np.zeros(count), np.zeros(count)
-    probabilities = np.zeros(count)
-    for network in manifest.networks:
+    """Probabilities for the slots of frames that have `counts` of them, one frame after another.
+
+    `logits_of` runs one network on the slots whose indices it is given.
+    """
+    pending = np.arange(sum(counts))
+    weighted, weights, probabilities = np.zeros((3, len(pending)))
+    for position, network in enumerate(manifest.networks):
+        if position:
+            pending = _least_sure(np.abs(probabilities - 0.5), counts, manifest.unsure_below - 0.5)
         if not len(pending):
             break
         weighted[pending] += network.weight * logits_of(network, pending) / network.temperature
         weights[pending] += network.weight
         probabilities = sigmoid(weighted / weights)
-        pending = pending[np.abs(probabilities[pending] - 0.5) < manifest.unsure_below - 0.5]
     return probabilities
+
+
+def _least_sure(margins: Array, counts: Sequence[int], below: float) -> Array:
+    chosen, start = [], 0
+    for count in counts:
+        limit = max(_MIN_REREADS, round(_REREAD_SHARE * count))
+        chosen.append(start + np.argsort(margins[start : start + count])[:limit])
+        start += count
+    candidates = np.concatenate(chosen)
+    return candidates[margins[candidates] < below]
 
 
 def onnx_session(graph: bytes) -> onnxruntime.InferenceSession:
@@ -61,7 +76,7 @@ class CpuClassifier:
                 network, cut_patches(frame, outlines, indices[pending], size, context)
             )
 
-        return run_cascade(self.manifest, len(indices), logits_of)
+        return run_cascade(self.manifest, [len(indices)], logits_of)
 
     def logits(self, network: NetworkSpec, patches: Patches) -> Array:
         """One network's uncalibrated logits."""

@@ -12,6 +12,7 @@ CONTEXT = 1.5
 """A patch's side over its outline's longer side: cars stand taller than their ground outline."""
 MAX_OVERSAMPLING = 4
 _SUBPIXEL_BITS = 4
+_CONVERTED_PX_PER_PATCH = 40_000
 
 
 def patch_squares(bounds_px: Array, context: float = CONTEXT) -> tuple[Array, Array]:
@@ -66,7 +67,10 @@ def cut_patches(
     """The patches of the outlines whose indices are `chosen`."""
     squares = placed_squares(outlines, chosen, (frame.shape[1], frame.shape[0]), context)
     patches = np.empty((len(chosen), size, size, 4), np.uint8)
+    # OpenCV warps four channels a third faster than three, which soon repays converting the frame.
+    if len(chosen) * _CONVERTED_PX_PER_PATCH > frame.shape[0] * frame.shape[1]:
+        frame = cv2.cvtColor(frame, cv2.COLOR_BGR2BGRA)
     for patch, (corner, side, outline) in zip(patches, squares, strict=True):
         planes = [sample_patch(frame, square_map(corner, side), size), outline_mask(outline, size)]
-        cv2.mixChannels(planes, [patch], (0, 0, 1, 1, 2, 2, 3, 3))
+        cv2.mixChannels(planes, [patch], (0, 0, 1, 1, 2, 2, frame.shape[2], 3))
     return patches

@@ -31,7 +31,7 @@ def turned_jpeg():
 
 
 def test_a_mixed_batch_agrees_with_the_cpu_path(model, device):
-    # Both networks read every slot, so that neither escapes the comparison.
+    # No slot counts as sure, so that the careful network is compared too.
     model = replace(model, manifest=model.manifest.model_copy(update={"unsure_below": 1.0}))
     pictures = [
         lot.frame(),

@@ -129,6 +129,18 @@ def test_the_careful_network_rereads_only_unsure_slots():
         asked[spec.name] = pending.tolist()
         return logits[spec.name][pending]
 
-    probabilities = run_cascade(Manifest(networks=specs), 3, logits_of)
+    probabilities = run_cascade(Manifest(networks=specs), [3], logits_of)
     assert asked == {"quick": [0, 1, 2], "careful": [1]}
     assert probabilities == pytest.approx(1 / (1 + np.exp([6, 2.9, -6])))
+
+
+def test_each_frames_rereads_are_capped_and_go_to_its_least_sure_slots():
+    specs = [NetworkSpec(name=name, architecture="", patch_px=8) for name in ("quick", "careful")]
+    asked = {}
+
+    def logits_of(spec, pending):
+        asked[spec.name] = sorted(pending.tolist())
+        return pending / 1000
+
+    run_cascade(Manifest(networks=specs), [200, 10], logits_of)
+    assert asked["careful"] == [*range(14), *range(200, 207)]
