@@ -1,6 +1,7 @@
-"""Runs `adapt` on UFPR05's 2013-04-14 and scores each result on 2013-04-15."""
+"""Runs `adapt` on one of UFPR05's days and scores each result on the other."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -40,8 +41,10 @@ def label_sets(frames: list[LabelledFrame], seed: int) -> Iterator[tuple[str, li
     yield "300, all free", [row for row in rows if not row[2]][:300]
 
 
-def runs(data: Path, model: Path, seed: int, folder: Path) -> Iterator[tuple[object, ...]]:
-    train, test = (ufpr05(data, day) for day in UFPR05_DAYS)
+def runs(
+    data: Path, days: list[str], model: Path, seed: int, folder: Path
+) -> Iterator[tuple[object, ...]]:
+    train, test = (ufpr05(data, day) for day in days)
 
     def scored(path: Path) -> tuple[str, str]:
         score = evaluate(SlotReader(ModelFile.load(path)), test)
@@ -75,10 +78,15 @@ def runs(data: Path, model: Path, seed: int, folder: Path) -> Iterator[tuple[obj
 def main() -> None:
     parser = options_parser(__doc__)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--days", nargs=2, default=UFPR05_DAYS, metavar=("ADAPT", "SCORE"))
+    parser.add_argument("--runs", type=int, default=5, help="stop after this many sets of labels")
     options = parser.parse_args()
     with TemporaryDirectory() as folder:
-        rows = runs(options.data, options.model, options.seed, Path(folder))
-        print_table(("Labels", "Errors next day", "Accuracy", "Seconds", "Peak MB"), rows)
+        rows = islice(
+            runs(options.data, options.days, options.model, options.seed, Path(folder)),
+            options.runs + 1,
+        )
+        print_table(("Labels", "Errors, other day", "Accuracy", "Seconds", "Peak MB"), rows)
 
 
 if __name__ == "__main__":

@@ -27,11 +27,16 @@ _RENDERED_SCENES = 12
 _LABELS_SHARE, _SELF_LABELS_SHARE, _RENDERED_SHARE = 0.5, 0.4, 0.1
 # Targets short of 0 and 1 limit the pull of a wrong label.
 _DOUBT = 0.01
-_GENTLY = Schedule(
-    1, 1, 1, weight_decay=0, augmentation=0.6, favour_hard_samples=False, freeze_statistics=True
+# Low rates and full augmentation keep the networks from forgetting cars that the lot has not shown.
+FIRST_NETWORK = Schedule(
+    steps=280,
+    batch=64,
+    learning_rate=5e-4,
+    weight_decay=0,
+    favour_hard_samples=False,
+    freeze_statistics=True,
 )
-FIRST_NETWORK = replace(_GENTLY, steps=220, batch=64, learning_rate=5e-4)
-LATER_NETWORKS = replace(_GENTLY, steps=90, batch=32, learning_rate=1.5e-4)
+LATER_NETWORKS = replace(FIRST_NETWORK, steps=115, batch=32, learning_rate=1.5e-4)
 
 
 @dataclass(frozen=True)

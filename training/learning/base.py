@@ -103,7 +103,11 @@ class Corpus(NamedTuple):
 
 
 def teach_quick(
-    quick: SlotNetwork, careful: SlotNetwork, corpus: Corpus, options: argparse.Namespace, folder: Path
+    quick: SlotNetwork,
+    careful: SlotNetwork,
+    corpus: Corpus,
+    options: argparse.Namespace,
+    folder: Path,
 ) -> None:
     """First on displaced outlines under full augmentation, then more gently on roaming ones."""
 
@@ -115,11 +119,17 @@ def teach_quick(
     checkpoint = folder / f"{name}.safetensors"
     count = options.taught if steps_done(checkpoint) < options.quick_steps else 0
     schedule = Schedule(options.quick_steps, batch=128, learning_rate=5e-3, seed=seed + 1)
-    train(taught_samples(careful, corpus.in_context, count, seed), _TAUGHT_SHARE, schedule, checkpoint)
+    train(
+        taught_samples(careful, corpus.in_context, count, seed), _TAUGHT_SHARE, schedule, checkpoint
+    )
 
     roaming = roaming_samples(careful, corpus.frames, _ROAMING_PER_FRAME, seed)
-    schedule = Schedule(options.finishing_steps, 128, learning_rate=2e-3, seed=seed + 2, augmentation=0.65)
-    train(roaming, _ROAMING_SHARE, schedule, folder / f"{name}-{options.finishing_steps}.safetensors")
+    schedule = Schedule(
+        options.finishing_steps, 128, learning_rate=2e-3, seed=seed + 2, augmentation=0.65
+    )
+    train(
+        roaming, _ROAMING_SHARE, schedule, folder / f"{name}-{options.finishing_steps}.safetensors"
+    )
 
 
 def train_base(options: argparse.Namespace) -> ModelFile:
@@ -164,7 +174,8 @@ def train_base(options: argparse.Namespace) -> ModelFile:
         "calibrated_on": [path.name for path in options.calibrate],
         "samples": {"frames": len(in_context), "crops": len(crops), "rendered": len(rendered)},
     } | {
-        key: getattr(options, key) for key in ("leave_out", "seed", "careful_steps", "quick_steps", "finishing_steps")
+        key: getattr(options, key)
+        for key in ("leave_out", "seed", "careful_steps", "quick_steps", "finishing_steps")
     }
     specs = [spec("quick", QUICK, quick, 1.0), spec("careful", CAREFUL, careful, _CAREFUL_WEIGHT)]
     return export_model(

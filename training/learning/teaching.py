@@ -60,7 +60,9 @@ def roaming_samples(
     return sure
 
 
-def _read_by(teacher: SlotNetwork, samples: Sequence[Sample], temperature: float = 1) -> list[Sample]:
+def _read_by(
+    teacher: SlotNetwork, samples: Sequence[Sample], temperature: float = 1
+) -> list[Sample]:
     read: list[Sample] = []
     for start in range(0, len(samples), 1024):
         chunk = samples[start : start + 1024]
