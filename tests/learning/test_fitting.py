@@ -91,7 +91,8 @@ def test_the_base_command_gives_the_same_model_for_the_same_seed(tmp_path):
     data = lot.write_files(
         tmp_path / "data", {"a.jpg": lot.frame(), "a.txt": labels, "classes.txt": "free\noccupied"}
     )
-    sizes = "--scenes 1 --careful-steps 2 --quick-steps 3 --finishing-steps 2 --taught 20 --from-scratch"
+    steps = "--careful-steps 2 --quick-steps 3 --finishing-steps 2"
+    sizes = f"{steps} --scenes 1 --taught 20 --from-scratch"
     for name in ("first", "second"):
         outputs = f"--out {tmp_path / name}.pwm --work-dir {tmp_path / name}"
         base.main(f"--train {data} --calibrate {data} {outputs} {sizes}".split())
