@@ -13,7 +13,7 @@ REFRESH_FRAMES = 48
 """Every slot is reread this often anyway, so that slow drift and wrong readings do not stick."""
 # A slot that differs by more than the first is reread at once. One above the second is mostly a
 # moving shadow but now and then a dark car, so it waits a few frames at most.
-_CHANGED, _SUSPECT, _SUSPECT_FRAMES = 0.4, 0.25, 4
+_CHANGED, _SUSPECT, _SUSPECT_FRAMES = 0.3, 0.2, 4
 # A reading less sure than this may have caught a car in mid-turn, so it is suspect too.
 _SURE = 0.97
 # Keeps the sensor noise on bare tarmac from being stretched into a pattern.
