@@ -6,7 +6,7 @@ from typing import Any
 import dj_database_url
 import django_stubs_ext
 
-from parkweb import environment
+from parkweb import camera_settings, environment
 
 # Lets generic Django classes be subscripted at run time.
 django_stubs_ext.monkeypatch()
@@ -24,16 +24,11 @@ SESSION_COOKIE_NAME = "parkweb_session"
 CSRF_COOKIE_NAME = "parkweb_csrf"
 PUBLIC_RATE_LIMIT = environment.whole_number("PARKWEB_PUBLIC_RATE_LIMIT", 600)
 
-CAMERA_SOURCES = {
-    "push": "occupancy.cameras.push.PushSource",
-    "folder": "occupancy.cameras.folder.WatchedFolder",
-    "replay": "occupancy.cameras.folder.ReplayedFolder",
-    "simulator": "training.simulated_camera.SimulatedCamera",
-}
+CAMERA_SOURCES = camera_settings.SOURCES
 SLOT_READER = "occupancy.vision.reading.SlotReader"
 FRAME_OBSERVERS = ["training.labels.collection.collect"]
 SCHEDULED_DUTIES = [
-    "occupancy.pipeline.scheduling.queue_due_captures",
+    *camera_settings.DUTIES,
     "occupancy.pipeline.states.expire_silent_cameras",
     "training.jobs.dispatch.dispatch_jobs",
     "training.labels.uploads.discard_old_uploads",
