@@ -1,11 +1,15 @@
 """What is stored about lots, their cameras and who may see them."""
 
 from occupancy.models.access import ApiToken, Membership, Role
+from occupancy.models.alerts import Alert, AlertKind, AlertStatus
 from occupancy.models.cameras import Camera, SlotView, Viewpoint
 from occupancy.models.lots import Level, Lot
 from occupancy.models.slots import Cause, Slot, SlotKind, State, StateChange
 
 __all__ = [
+    "Alert",
+    "AlertKind",
+    "AlertStatus",
     "ApiToken",
     "Camera",
     "Cause",

@@ -1,0 +1,1 @@
+"""Alerts: the inbox that every kind shares, and the incidents behind parking alerts."""
