@@ -5,6 +5,7 @@ from occupancy.models.alerts import Alert, AlertKind, AlertStatus
 from occupancy.models.cameras import Camera, SlotView, Viewpoint
 from occupancy.models.lots import Level, Lot
 from occupancy.models.slots import Cause, Slot, SlotKind, State, StateChange
+from occupancy.models.surveys import ViewCalibration, ViewSurvey
 
 __all__ = [
     "Alert",
@@ -22,5 +23,7 @@ __all__ = [
     "SlotView",
     "State",
     "StateChange",
+    "ViewCalibration",
+    "ViewSurvey",
     "Viewpoint",
 ]

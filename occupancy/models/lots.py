@@ -22,6 +22,22 @@ class Lot(models.Model):
     )
     model_digest = models.CharField(max_length=64, blank=True)
 
+    finds_vehicles = models.BooleanField(
+        default=True, help_text="Off, there are no footprints, blocked slots or parking alerts."
+    )
+    raises_parking_alerts = models.BooleanField(default=True)
+    fuses_vehicles = models.BooleanField(
+        default=False, help_text="Whether footprints have a say in which slots are occupied."
+    )
+    grace_s = models.PositiveIntegerField(
+        default=120,
+        validators=[MaxValueValidator(24 * 3600)],
+        help_text="How long a vehicle may stand badly before it raises an alert.",
+    )
+    parking_rules = models.JSONField(
+        default=dict, blank=True, help_text="The enlargement and margins, where not the defaults."
+    )
+
     class Meta:
         ordering = ("name", "slug")
 
@@ -40,6 +56,14 @@ class Level(models.Model):
     lot = models.ForeignKey(Lot, models.CASCADE, related_name="levels")
     name = models.CharField(max_length=60)
     position = models.SmallIntegerField(default=0, help_text="Levels are listed lowest first.")
+    underlay_key = models.CharField(
+        max_length=200,
+        blank=True,
+        help_text="A floor plan or aerial picture, to lie under the map.",
+    )
+    underlay_box = models.JSONField(
+        null=True, blank=True, help_text="Its left, top, width and height on the plan, in metres."
+    )
 
     class Meta:
         ordering = ("position", "pk")

@@ -28,6 +28,8 @@ class Cause(models.TextChoices):
     UNUSABLE_FRAME = "unusable_frame"
     CAMERA_SILENT = "camera_silent"
     EDIT = "edit"
+    BLOCKED = "blocked"
+    UNBLOCKED = "unblocked"
 
 
 class SlotQuerySet(models.QuerySet["Slot"]):
