@@ -31,7 +31,9 @@ from occupancy.api.scoped import (
 from occupancy.cameras import source_named, source_of
 from occupancy.models import Camera, Level, Viewpoint
 from occupancy.pipeline import frame_cache
+from occupancy.pipeline.masking import set_masks
 from occupancy.vision.layout import parse_layout
+from occupancy.vision.masks import MAX_MASKS, checked_masks
 
 _STATUSES = ("live", "faulty", "silent", "waiting", "disabled")
 
@@ -121,11 +123,25 @@ class Cameras(LotScopedViewSet, viewsets.ModelViewSet[Camera]):
 
 class ViewpointSerializer(KeyedSerializer):
     camera = InLotField(Camera)
+    masks = serializers.ListField(
+        child=CornersField(),
+        required=False,
+        max_length=MAX_MASKS,
+        help_text="Outlines that are blacked out before a frame is stored or shown.",
+    )
 
     class Meta:
         model = Viewpoint
-        fields = ("key", "camera", "name", "read_at", "frame_width", "frame_height")
+        fields = ("key", "camera", "name", "masks", "read_at", "frame_width", "frame_height")
         read_only_fields = ("read_at", "frame_width", "frame_height")
+
+    def validate_masks(self, masks: list[Any]) -> list[Any]:
+        return checked_masks(masks)
+
+    def update(self, instance: Any, validated_data: dict[str, Any]) -> Any:
+        if (masks := validated_data.pop("masks", None)) is not None:
+            set_masks(instance, masks)
+        return super().update(instance, validated_data)
 
 
 class LayoutSerializer(serializers.Serializer[Any]):

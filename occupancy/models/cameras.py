@@ -13,6 +13,14 @@ _MISSED_FRAMES = 3
 _GRACE_S = 10
 
 
+class Trouble(models.TextChoices):
+    """What can be lastingly wrong with a view. Each has the alert `camera_<value>`."""
+
+    FROZEN = "frozen"
+    COVERED = "covered"
+    MOVED = "moved"
+
+
 class Camera(models.Model):
     lot = models.ForeignKey(Lot, models.CASCADE, related_name="cameras")
     name = models.CharField(max_length=120)
@@ -23,8 +31,16 @@ class Camera(models.Model):
         validators=[MinValueValidator(0.2), MaxValueValidator(3600)],
         help_text="Seconds between frames. Readings expire after three intervals and ten seconds.",
     )
+    tour_s = models.FloatField(
+        default=0,
+        validators=[MinValueValidator(0), MaxValueValidator(3600)],
+        help_text="Seconds that a round of its presets takes, if it tours. Readings last three.",
+    )
     is_enabled = models.BooleanField(default=True)
     token_digest = models.CharField(max_length=64, blank=True, db_index=True)
+    sealed_credentials = models.TextField(blank=True)
+    video_key = models.CharField(max_length=200, blank=True)
+    configured_at = models.DateTimeField(default=timezone.now)
 
     next_capture_at = models.DateTimeField(default=timezone.now, db_index=True)
     cursor = models.TextField(blank=True, help_text="Where its source left off.")
@@ -32,6 +48,8 @@ class Camera(models.Model):
         max_length=300, blank=True, help_text="What was wrong with the last frame."
     )
     fault_at = models.DateTimeField(null=True, blank=True)
+    failures = models.PositiveIntegerField(default=0, help_text="Failed captures in a row.")
+    is_offline = models.BooleanField(default=False)
 
     class Meta:
         ordering = ("name", "pk")
@@ -41,7 +59,7 @@ class Camera(models.Model):
 
     @property
     def reading_lifetime(self) -> timedelta:
-        return timedelta(seconds=_MISSED_FRAMES * self.interval_s + _GRACE_S)
+        return timedelta(seconds=_MISSED_FRAMES * max(self.interval_s, self.tour_s) + _GRACE_S)
 
     def report_fault(self, fault: str) -> None:
         """An empty `fault` clears it. Writes only when it differs, as most frames are fine."""
@@ -57,6 +75,16 @@ class Viewpoint(models.Model):
     ground = models.JSONField(
         default=dict, blank=True, help_text="The layout's fields besides slots."
     )
+    masks = models.JSONField(
+        default=list, blank=True, help_text="Outlines that are blacked out of every frame."
+    )
+    unmasked_before = models.DateTimeField(
+        null=True, blank=True, help_text="Frames collected before this may still lack a mask."
+    )
+    referenced_at = models.DateTimeField(
+        null=True, blank=True, help_text="When its reference frame was last chosen or masked."
+    )
+    trouble = models.CharField(max_length=8, choices=Trouble, blank=True)
 
     # One row holds a whole frame's readings, so that a frame costs one write whatever its slots.
     readings = models.JSONField(default=dict, help_text="By slot key: p_occupied and weight.")
@@ -70,6 +98,24 @@ class Viewpoint(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class ReferenceFrame(models.Model):
+    """The picture that a viewpoint's outlines fit. Apart, so that other queries stay light."""
+
+    viewpoint = models.OneToOneField(
+        Viewpoint, models.CASCADE, primary_key=True, related_name="reference"
+    )
+    jpeg = models.BinaryField()
+    recent_jpeg = models.BinaryField(
+        default=b"", help_text="A recent frame aligned to it, for when light or season differ."
+    )
+    outline_digests = models.JSONField(
+        default=list, help_text="Of the outlines, when the camera was last known to be in place."
+    )
+
+    def __str__(self) -> str:
+        return f"reference of {self.viewpoint_id}"
 
 
 class SlotView(models.Model):

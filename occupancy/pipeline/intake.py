@@ -10,13 +10,15 @@ from occupancy.models import Camera
 from occupancy.pipeline import frame_cache
 from occupancy.vision.errors import BadInput
 from occupancy.vision.frames import inspect_frame
+from occupancy.vision.masks import masked
 
 
 def receive_frame(
     camera: Camera, data: bytes, received_at: datetime, viewpoint_id: int | None = None
 ) -> None:
     """Queues a frame for analysis. A bad one is reported on its camera and raises BadInput."""
-    keys = list(camera.viewpoints.values_list("pk", flat=True))
+    masks = dict(camera.viewpoints.values_list("pk", "masks"))
+    keys = list(masks)
     try:
         if not keys or viewpoint_id not in (None, *keys):
             raise BadInput("the camera has no such viewpoint")
@@ -27,7 +29,7 @@ def receive_frame(
         camera.report_fault(f"Frame refused: {error}")
         raise
     key = viewpoint_id or keys[0]
-    frame_cache.put_latest(key, frame_cache.ReceivedFrame(frame, received_at))
+    frame_cache.put_latest(key, frame_cache.ReceivedFrame(masked(frame, masks[key]), received_at))
     current_app.send_task("occupancy.analyse", (key,), expires=frame_cache.IN_FLIGHT_S)
 
 
