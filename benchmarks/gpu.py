@@ -13,7 +13,7 @@ from occupancy.vision.frames import inspect_frame
 from occupancy.vision.model_file import ModelFile
 from training.learning.adaptation import adapt
 from training.learning.networks import best_device, load_network
-from training.simulator.scenes import random_frame
+from training.simulator.truth import random_frame
 
 _SLOTS = 100
 

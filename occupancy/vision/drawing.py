@@ -1,4 +1,4 @@
-"""Draws slots on frames, for people to look at."""
+"""Draws slots and vehicles on frames, for people to look at."""
 
 from collections.abc import Sequence
 
@@ -6,13 +6,16 @@ import cv2
 import numpy as np
 
 from occupancy.vision.arrays import Image, Outline
+from occupancy.vision.boxes import Vehicle
 from occupancy.vision.frames import EncodedFrame, encode_jpeg
+from occupancy.vision.ground import Projection
 from occupancy.vision.outlines import Outlines
 from occupancy.vision.patches import patch_squares, sample_patch, square_map
 
-CROP_PX = 192
+CROP_PX, EVIDENCE_PX = 192, 480
 _COLOURS = {"free": (110, 200, 50), "occupied": (80, 80, 235), "unknown": (190, 190, 190)}
 _CROP_OUTLINE_COLOUR = (60, 220, 255)
+_BOX_COLOUR, _OFFENDER_COLOUR = (255, 220, 120), (200, 60, 255)
 
 
 def draw_slots(frame: Image, slots: Sequence[tuple[str, Outline, str]]) -> Image:
@@ -49,3 +52,26 @@ def crop_jpeg(frame: EncodedFrame, outline: Outline) -> bytes:
     crop = sample_patch(pixels, square_map(corner, float(side)), CROP_PX)
     corners = ((outline * size - corner) / side * CROP_PX).astype(np.int32)
     return encode_jpeg(cv2.polylines(crop, [corners], True, _CROP_OUTLINE_COLOUR, 1, cv2.LINE_AA))
+
+
+def draw_box(image: Image, corners_px: Outline, offends: bool) -> None:
+    """Draws a box's eight corners in place, its footprint heavier."""
+    floor, roof = corners_px.round().astype(np.int32).reshape(2, 4, 2)
+    colour = _OFFENDER_COLOUR if offends else _BOX_COLOUR
+    cv2.polylines(image, [roof, *np.stack([floor, roof], axis=1)], True, colour, 1, cv2.LINE_AA)
+    cv2.polylines(image, [floor], True, colour, 3 if offends else 2, cv2.LINE_AA)
+
+
+def draw_vehicle(
+    image: Image, camera: Projection, vehicle: Vehicle, slot_outlines: Sequence[Outline]
+) -> Image:
+    """An enlarged crop around an offender, with its box and its slots drawn."""
+    size = image.shape[1::-1]
+    shapes = [points * size for points in (camera.to_image(vehicle.corners), *slot_outlines)]
+    corner, side = patch_squares(Outlines([np.concatenate(shapes)]).bounds[0], 1.7)
+    crop = sample_patch(image, square_map(corner, float(side)), EVIDENCE_PX)
+    box, *slots = ((points - corner) / side * EVIDENCE_PX for points in shapes)
+    outlines = [slot.round().astype(np.int32) for slot in slots]
+    cv2.polylines(crop, outlines, True, _CROP_OUTLINE_COLOUR, 2, cv2.LINE_AA)
+    draw_box(crop, box, offends=True)
+    return crop

@@ -61,6 +61,11 @@ def _hull(outline: Outline) -> Outline:
     return cv2.convexHull(outline.astype(np.float32))[:, 0]
 
 
+def are_boxes(outlines: "Outlines") -> bool:
+    """Whether all are upright rectangles, as around cars rather than along paint."""
+    return np.allclose(outlines.quads.min(axis=1), np.sort(outlines.quads, axis=1)[:, 1])
+
+
 def area_of(outline: Outline) -> float:
     return cv2.contourArea(outline.astype(np.float32))
 

@@ -14,7 +14,7 @@ from occupancy.vision.frames import encode_jpeg, inspect_frame
 from occupancy.vision.outlines import Outlines
 from tests.support import lot
 from training.learning.networks import load_network
-from training.simulator.scenes import random_frame
+from training.simulator.truth import random_frame
 
 needs_gpu = [
     pytest.mark.gpu,

@@ -6,9 +6,10 @@ from torch.distributions import Normal, kl_divergence
 from occupancy.vision.classifier import CpuClassifier
 from occupancy.vision.model_file import ModelFile
 from tests.support import lot
-from training.learning import base, fitting
+from training.learning import base, descent
 from training.learning.augmentation import augmented_patch
-from training.learning.fitting import Schedule, fit
+from training.learning.descent import Schedule
+from training.learning.fitting import fit
 from training.learning.networks import SlotNetwork, load_network
 from training.learning.samples import cut_sample, plain_patches
 from training.learning.teaching import logits_of
@@ -50,7 +51,7 @@ def test_a_new_network_learns_to_read_cars_it_has_not_seen(samples):
 
 
 def test_a_resumed_run_equals_an_unbroken_one(samples, tmp_path, monkeypatch):
-    monkeypatch.setattr(fitting, "_CHECKPOINT_EVERY", 4)
+    monkeypatch.setattr(descent, "_CHECKPOINTS", 3)
     schedule, resumed_steps = Schedule(10, 8, 1e-3), []
 
     def stop(step):
@@ -91,8 +92,8 @@ def test_the_base_command_gives_the_same_model_for_the_same_seed(tmp_path):
     data = lot.write_files(
         tmp_path / "data", {"a.jpg": lot.frame(), "a.txt": labels, "classes.txt": "free\noccupied"}
     )
-    steps = "--careful-steps 2 --quick-steps 3 --finishing-steps 2"
-    sizes = f"{steps} --scenes 1 --taught 20 --from-scratch"
+    steps = "--batch 2 --teacher-steps 2 --careful-steps 2 --quick-steps 3"
+    sizes = f"{steps} --scenes 1 --views 20 --from-scratch"
     for name in ("first", "second"):
         outputs = f"--out {tmp_path / name}.pwm --work-dir {tmp_path / name}"
         base.main(f"--train {data} --calibrate {data} {outputs} {sizes}".split())

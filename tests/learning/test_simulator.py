@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from tests.support import lot
 from training.simulator.demo_lot import CAMERAS, demo_moment, demo_plan, demo_scene
-from training.simulator.scenes import random_frame
+from training.simulator.truth import random_frame
 
 
 @given(st.floats(0, 2e9))

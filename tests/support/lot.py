@@ -11,9 +11,9 @@ from occupancy.vision.outlines import Outlines
 from training.simulator.camera import PinholeCamera
 from training.simulator.cars import random_car
 from training.simulator.ground import Surface
+from training.simulator.parking import park
 from training.simulator.plan import lay_out
 from training.simulator.render import Light, Scene
-from training.simulator.traffic import park
 
 WIDTH, HEIGHT = 800, 600
 PLAN = lay_out(rows=2, bays_per_row=6)

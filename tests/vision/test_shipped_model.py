@@ -12,8 +12,8 @@ from training.learning.evaluation import evaluate
 from training.simulator.camera import PinholeCamera
 from training.simulator.cars import random_car
 from training.simulator.ground import Surface
+from training.simulator.parking import park
 from training.simulator.render import Light, Scene
-from training.simulator.traffic import park
 
 
 def test_it_is_small():

@@ -1,5 +1,8 @@
 """Recognises which label format some files are in, and reads them."""
 
+import sys
+from collections.abc import Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Protocol
 
@@ -16,7 +19,7 @@ from training.formats import (
     spkl,
     yolo,
 )
-from training.formats.dataset import Dataset
+from training.formats.dataset import Dataset, LabelledFrame
 from training.formats.files import Files
 
 
@@ -65,3 +68,15 @@ def load_dataset(path: Path) -> Dataset:
     """Reads a folder or a zip."""
     with about(path):
         return read_dataset(Files.at(path))
+
+
+def training_frames(path: Path, leave_out: Sequence[str]) -> list[LabelledFrame]:
+    """A data set's frames, less those that it or the caller sets aside for testing."""
+    dataset = load_dataset(path)
+    for problem in dataset.problems:
+        print(f"{path}: skipped {problem}", file=sys.stderr)
+    return [
+        frame
+        for frame in dataset.frames
+        if frame.split in ("", "train") and not any(fnmatch(frame.name, glob) for glob in leave_out)
+    ]

@@ -12,12 +12,13 @@ from occupancy.vision.errors import BadInput, about
 from occupancy.vision.frames import decode_frame
 from occupancy.vision.model_file import ModelFile
 from training.formats.dataset import LabelledFrame
+from training.learning.descent import Schedule
 from training.learning.export import export_model
-from training.learning.fitting import Schedule, Step, fit
+from training.learning.fitting import Step, fit
 from training.learning.networks import load_network
 from training.learning.samples import Sample, cut_sample, samples_of
 from training.learning.self_labelling import SelfLabeller
-from training.simulator.scenes import random_frame
+from training.simulator.truth import random_frame
 
 MAX_LABELS = 5_000
 MAX_SELF_LABELS = 2_500

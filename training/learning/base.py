@@ -4,9 +4,8 @@ import argparse
 import hashlib
 import sys
 from collections.abc import Sequence
-from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,18 +14,27 @@ from tqdm import tqdm
 from occupancy.vision.arrays import Array
 from occupancy.vision.errors import BadInput
 from occupancy.vision.model_file import Manifest, ModelFile, NetworkSpec
-from training.formats.dataset import LabelledFrame
-from training.formats.recognition import load_dataset
+from training.formats.recognition import load_dataset, training_frames
+from training.learning.descent import Schedule
 from training.learning.export import export_model
-from training.learning.fitting import Schedule, Step, fit, steps_done
+from training.learning.fitting import Step, fit
 from training.learning.networks import SlotNetwork
 from training.learning.samples import Sample, samples_of
-from training.learning.teaching import calibrated_temperature, roaming_samples, taught_samples
-from training.simulator.scenes import random_frame
+from training.learning.teaching import (
+    Lessons,
+    calibrated_temperature,
+    displaced_samples,
+    distil,
+    drill,
+    roaming_samples,
+)
+from training.parallel import in_parallel
+from training.simulator.fleet import Fleet
+from training.simulator.truth import random_frame
 
-QUICK, CAREFUL = "six-convolutions", "mobilenetv3-5-stages"
-_RENDERED_SHARE, _TAUGHT_SHARE, _ROAMING_SHARE = 0.22, 0.3, 0.25
-_ROAMING_PER_FRAME = 80
+QUICK, CAREFUL, TEACHER = "six-convolutions", "mobilenetv3-5-stages", "efficientnet-b0-6-stages"
+_RENDERED_SHARE, _DISPLACED_SHARE, _ROAMING_SHARE = 0.25, 0.22, 0.06
+_DISPLACED_PER_SLOT, _ROAMING_PER_FRAME = 10, 40
 # Tight crops lack the surroundings that a patch has, so they count for less.
 _CROP_DISCOUNT = 0.35
 _CAREFUL_WEIGHT = 2.0
@@ -40,35 +48,20 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     )
     add = parser.add_argument
     add("--train", type=Path, nargs="+", required=True, help="data sets, as folders or zips")
+    add("--leave-out", nargs="*", default=[], metavar="GLOB", help="frames not to train on")
     add("--calibrate", type=Path, nargs="*", default=[], help="data sets that only set confidence")
-    add("--leave-out", nargs="*", default=[], metavar="GLOB", help="frames not to use, by path")
+    add("--meshes", type=Path, help="car bodies for the rendered scenes, as a glTF scene")
     add("--out", type=Path, required=True, help="the model file to write")
     add("--work-dir", type=Path, default=Path("data/base-training"), help="for checkpoints")
     add("--seed", type=int, default=0, help="fixes every random choice")
-    add("--scenes", type=int, default=700, help="rendered scenes to mix in")
-    add("--careful-steps", type=int, default=12_000, help="of 64 samples")
-    add("--quick-steps", type=int, default=18_000, help="of 128 samples")
-    add("--finishing-steps", type=int, default=6_000, help="more for the quick network, gentler")
-    add(
-        "--taught",
-        type=int,
-        default=80_000,
-        help="displaced outlines for the careful network to label",
-    )
+    add("--scenes", type=int, default=1_200, help="rendered scenes to mix in")
+    add("--batch", type=int, default=256, help="the teacher's; the others' are 2 and 8 times it")
+    add("--teacher-steps", type=int, default=2_500, help="on labels")
+    add("--careful-steps", type=int, default=2_500, help="on the teacher's readings")
+    add("--quick-steps", type=int, default=12_000, help="on the teacher's readings")
+    add("--views", type=int, default=1_500_000, help="kept for the quick network, at 9 kB each")
     add("--from-scratch", action="store_true", help="download no ImageNet backbone")
     return parser.parse_args(argv)
-
-
-def usable_frames(path: Path, leave_out: Sequence[str]) -> list[LabelledFrame]:
-    """A data set's frames, less those that it or the caller sets aside for testing."""
-    dataset = load_dataset(path)
-    for problem in dataset.problems:
-        print(f"{path}: skipped {problem}", file=sys.stderr)
-    return [
-        frame
-        for frame in dataset.frames
-        if frame.split in ("", "train") and not any(fnmatch(frame.name, glob) for glob in leave_out)
-    ]
 
 
 def mixed(weights: Array, added: int, share: float) -> Array:
@@ -78,8 +71,12 @@ def mixed(weights: Array, added: int, share: float) -> Array:
     )
 
 
-def train_network(
-    network: SlotNetwork,
+def rendered_samples(fleet: Fleet, seed: int) -> list[Sample]:
+    return samples_of([random_frame(seed, fleet)])
+
+
+def train_teacher(
+    teacher: SlotNetwork,
     samples: list[Sample],
     weights: Array,
     schedule: Schedule,
@@ -91,92 +88,86 @@ def train_network(
             bar.set_postfix(loss=step.loss, accuracy=step.accuracy, refresh=False)
             bar.update(step.done - bar.n)
 
-        fit(network, samples, weights, schedule, show, checkpoint)
-
-
-class Corpus(NamedTuple):
-    samples: list[Sample]
-    weights: Array
-    in_context: list[Sample]
-    """Those of the samples that were cut from `frames`, the real whole frames."""
-    frames: list[LabelledFrame]
-
-
-def teach_quick(
-    quick: SlotNetwork,
-    careful: SlotNetwork,
-    corpus: Corpus,
-    options: argparse.Namespace,
-    folder: Path,
-) -> None:
-    """First on displaced outlines under full augmentation, then more gently on roaming ones."""
-
-    def train(taught: list[Sample], share: float, schedule: Schedule, checkpoint: Path) -> None:
-        weights = mixed(corpus.weights, len(taught), share)
-        train_network(quick, corpus.samples + taught, weights, schedule, checkpoint)
-
-    seed, name = options.seed, f"quick-{options.quick_steps}-{options.taught}"
-    checkpoint = folder / f"{name}.safetensors"
-    count = options.taught if steps_done(checkpoint) < options.quick_steps else 0
-    schedule = Schedule(options.quick_steps, batch=128, learning_rate=5e-3, seed=seed + 1)
-    train(
-        taught_samples(careful, corpus.in_context, count, seed), _TAUGHT_SHARE, schedule, checkpoint
-    )
-
-    roaming = roaming_samples(careful, corpus.frames, _ROAMING_PER_FRAME, seed)
-    schedule = Schedule(
-        options.finishing_steps, 128, learning_rate=2e-3, seed=seed + 2, augmentation=0.65
-    )
-    train(
-        roaming, _ROAMING_SHARE, schedule, folder / f"{name}-{options.finishing_steps}.safetensors"
-    )
+        fit(teacher, samples, weights, schedule, show, checkpoint)
 
 
 def train_base(options: argparse.Namespace) -> ModelFile:
-    seed, held_out = options.seed, []
-    for path in options.calibrate:
-        held_out += samples_of(usable_frames(path, options.leave_out))
-    frames = [frame for path in options.train for frame in usable_frames(path, options.leave_out)]
-    whole = [frame for frame in frames if not frame.is_crop]
-    in_context = samples_of(tqdm(whole, "frames", mininterval=10))
-    crops = samples_of(frame for frame in frames if frame.is_crop)
-    if not in_context:
+    seed, batch = options.seed, options.batch
+    sets = [training_frames(path, options.leave_out) for path in options.train]
+    whole = [frame for frames in sets for frame in frames if not frame.is_crop]
+    in_context = [samples_of(frame for frame in frames if not frame.is_crop) for frames in sets]
+    crops = [samples_of(frame for frame in frames if frame.is_crop) for frames in sets]
+    if not any(in_context):
         raise BadInput("the data sets hold no labelled slots in whole frames")
-    scenes = tqdm(range(options.scenes), "rendering", mininterval=10)
-    rendered = samples_of(random_frame(seed * 1_000_000 + number) for number in scenes)
-    samples = in_context + crops + rendered
-    real_weights = np.repeat([1, _CROP_DISCOUNT], [len(in_context), len(crops)])
-    weights = mixed(real_weights, len(rendered), _RENDERED_SHARE)
+    slots = [sample for group in in_context for sample in group]
+    real = slots + [sample for group in crops for sample in group]
+    # A data set's pull grows with the root of its size, so that a small site is heard too.
+    real_weights = np.concatenate(
+        [np.full(len(group), max(len(group), 1) ** -0.5) for group in in_context]
+        + [np.full(len(group), _CROP_DISCOUNT * max(len(group), 1) ** -0.5) for group in crops]
+    )
+    seeds = range(seed * 10**6, seed * 10**6 + options.scenes)
+    scenes = in_parallel(partial(rendered_samples, Fleet(options.meshes)), seeds, "rendering")
+    samples = real + [sample for scene in scenes for sample in scene]
+    weights = mixed(real_weights, len(samples) - len(real), _RENDERED_SHARE)
 
     # Checkpoints of a run with other data or settings must not be resumed.
-    fingerprint = repr(
-        [seed, options.careful_steps, options.from_scratch, [s.target for s in samples]]
-    )
+    settings = [seed, batch, options.teacher_steps, options.from_scratch]
+    fingerprint = repr([settings, [sample.target for sample in samples]])
     folder = options.work_dir / hashlib.sha256(fingerprint.encode()).hexdigest()[:12]
     torch.manual_seed(seed)
-    careful = SlotNetwork(CAREFUL, pretrained=not options.from_scratch)
-    quick = SlotNetwork(QUICK)
-    schedule = Schedule(options.careful_steps, batch=64, learning_rate=1.5e-3, seed=seed)
-    train_network(careful, samples, weights, schedule, folder / "careful.safetensors")
-    teach_quick(quick, careful, Corpus(samples, weights, in_context, whole), options, folder)
+    teacher, careful, quick = (
+        SlotNetwork(name, pretrained=not options.from_scratch) for name in (TEACHER, CAREFUL, QUICK)
+    )
+    schedule = Schedule(options.teacher_steps, batch, learning_rate=1.5e-3, seed=seed)
+    train_teacher(teacher, samples, weights, schedule, folder / "teacher.safetensors")
+
+    moved = displaced_samples(slots, _DISPLACED_PER_SLOT * len(slots), seed)
+    roaming = roaming_samples(whole, _ROAMING_PER_FRAME, seed)
+    weights = mixed(mixed(weights, len(moved), _DISPLACED_SHARE), len(roaming), _ROAMING_SHARE)
+    lessons = Lessons(teacher, samples + moved + roaming, weights)
+    schedule = Schedule(options.careful_steps, 2 * batch, learning_rate=2.5e-3, seed=seed + 1)
+    distil(careful, lessons, schedule, folder / f"careful-{schedule.steps}.safetensors")
+    schedule = Schedule(options.quick_steps, 8 * batch, 8e-3, seed + 2, augmentation=0.85)
+    checkpoint = folder / f"quick-{schedule.steps}-{options.views}.safetensors"
+    drill(quick, lessons, options.views, schedule, checkpoint)
+
+    counts = {
+        "frames": len(slots),
+        "crops": len(real) - len(slots),
+        "rendered": len(samples) - len(real),
+    }
+    return _exported(quick, careful, options, counts)
+
+
+def _exported(
+    quick: SlotNetwork, careful: SlotNetwork, options: argparse.Namespace, counts: dict[str, int]
+) -> ModelFile:
+    held_out = samples_of(f for path in options.calibrate for f in load_dataset(path).frames)
 
     def spec(name: str, architecture: str, network: SlotNetwork, weight: float) -> NetworkSpec:
         return NetworkSpec(
             name=name,
             architecture=architecture,
             patch_px=network.architecture.patch_px,
-            temperature=calibrated_temperature(network, held_out, seed) if held_out else 1.0,
+            temperature=calibrated_temperature(network, held_out, options.seed) if held_out else 1,
             weight=weight,
         )
 
+    settings = (
+        "leave_out",
+        "seed",
+        "batch",
+        "teacher_steps",
+        "careful_steps",
+        "quick_steps",
+        "views",
+    )
     metadata = {
         "trained_on": [path.name for path in options.train],
         "calibrated_on": [path.name for path in options.calibrate],
-        "samples": {"frames": len(in_context), "crops": len(crops), "rendered": len(rendered)},
-    } | {
-        key: getattr(options, key)
-        for key in ("leave_out", "seed", "careful_steps", "quick_steps", "finishing_steps")
-    }
+        "samples": counts,
+    } | {key: getattr(options, key) for key in settings}
     specs = [spec("quick", QUICK, quick, 1.0), spec("careful", CAREFUL, careful, _CAREFUL_WEIGHT)]
     return export_model(
         Manifest(networks=specs, metadata=metadata), {"quick": quick, "careful": careful}

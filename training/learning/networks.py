@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import safetensors.torch
 import torch
@@ -35,21 +36,33 @@ def _six_convolutions(pretrained: bool) -> nn.Module:
     return nn.Sequential(*layers)
 
 
-def _mobilenet_five_stages(pretrained: bool) -> nn.Module:
+def _first_stages(name: str, count: int, pretrained: bool) -> nn.Sequential:
     import timm  # Takes seconds, and the quick network does not need it.
 
-    whole = timm.create_model("mobilenetv3_large_100.ra_in1k", pretrained=pretrained)
+    whole = timm.create_model(name, pretrained=pretrained)
     rgb = whole.get_parameter("conv_stem.weight").detach()
     stem = nn.Conv2d(4, len(rgb), 3, stride=2, padding=1, bias=False)
     stem.weight.data = torch.cat([rgb.flip(1), 0.05 * torch.randn_like(rgb[:, :1])], dim=1)
     stages = list(whole.get_submodule("blocks").children())
-    return nn.Sequential(stem, whole.get_submodule("bn1"), *stages[:5])
+    return nn.Sequential(stem, whole.get_submodule("bn1"), *stages[:count])
+
+
+def _enlarging_efficientnet(pretrained: bool) -> nn.Module:
+    """Enlarged patches are nearer to what it saw in ImageNet."""
+    stages = _first_stages("efficientnet_b0.ra_in1k", 6, pretrained)
+    return nn.Sequential(nn.Upsample(128, mode="bilinear"), stages)
 
 
 ARCHITECTURES = {
     "six-convolutions": Architecture(_six_convolutions, channels=96, stride=16, patch_px=48),
     "mobilenetv3-5-stages": Architecture(
-        _mobilenet_five_stages, channels=112, stride=16, patch_px=96
+        partial(_first_stages, "mobilenetv3_large_100.ra_in1k", 5),
+        channels=112,
+        stride=16,
+        patch_px=96,
+    ),
+    "efficientnet-b0-6-stages": Architecture(
+        _enlarging_efficientnet, channels=192, stride=24, patch_px=96
     ),
 }
 

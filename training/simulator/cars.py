@@ -1,11 +1,13 @@
 """Builds car bodies of several shapes as meshes of coloured quads."""
 
+import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from occupancy.vision.arrays import Array
-from training.simulator.plan import place
+from training.simulator.plan import place, rectangle
 
 Colour = tuple[float, float, float]
 
@@ -81,15 +83,29 @@ class PlacedCar:
     def quads(self) -> Array:
         return place(self.car.mesh.quads, self.centre, self.heading)
 
+    @property
+    def footprint(self) -> Array:
+        return place(rectangle(*self.car.size[:2]), self.centre, self.heading)
+
+    def touches(self, other: "PlacedCar") -> bool:
+        if math.dist(self.centre, other.centre) > (self.car.size[0] + other.car.size[0]) * 0.55:
+            return False
+        own, others = (car.footprint.astype(np.float32) for car in (self, other))
+        return cv2.intersectConvexConvex(own, others)[0] > 0
+
 
 Face = tuple[Array, Colour, float, int]
+
+
+def random_paint(rng: np.random.Generator) -> Colour:
+    base = np.array(list(_PAINTS))[rng.choice(len(_PAINTS), p=list(_PAINTS.values()))]
+    return tuple(np.clip(base * rng.uniform(0.85, 1.1) + rng.normal(0, 3, 3), 0, 255))
 
 
 def random_car(rng: np.random.Generator) -> Car:
     shape = SHAPES[rng.choice(list(SHAPES), p=_SHAPE_SHARES)]
     length, width, height = np.array(shape.size) * rng.uniform(0.95, 1.05, 3)
-    base = np.array(list(_PAINTS))[rng.choice(len(_PAINTS), p=list(_PAINTS.values()))]
-    paint = tuple(np.clip(base * rng.uniform(0.85, 1.1) + rng.normal(0, 3, 3), 0, 255))
+    paint = random_paint(rng)
     glass = tuple(np.array([44, 38, 30]) * rng.uniform(0.4, 1.6))
     stations = _stations(shape, rng)
     rings = np.array([_ring(shape, share, stations) for share in stations]) * (

@@ -7,6 +7,7 @@ import numpy as np
 
 from occupancy.vision.arrays import Image
 from training.simulator.camera import PinholeCamera
+from training.simulator.cars import PlacedCar, random_car
 from training.simulator.ground import Surface
 from training.simulator.plan import Plan, lay_out
 from training.simulator.props import lamp_post, tree
@@ -18,6 +19,8 @@ CAMERAS = {
     "west": PinholeCamera((13.0, -15.0, 25.0), 4, 41, 66, 1280, 720),
     "east": PinholeCamera((34.0, 49.0, 25.0), 184, 41, 66, 1280, 720),
 }
+_STRADDLED = ("A6", "A7")
+_OFFENCE_S, _AWAY_S = 480, 60
 _KINDS = {"A1": "accessible", "A2": "accessible", "A3": "accessible"} | {
     f"D{number}": "ev" for number in range(15, 19)
 }
@@ -42,7 +45,23 @@ def demo_scene(camera: str) -> Scene:
 
 
 def demo_moment(time_s: float) -> Moment:
-    return moment_at(demo_plan(), SEED, time_s)
+    """Ordinary traffic, and two offenders that take turns to leave for a minute."""
+    moment = moment_at(demo_plan(), SEED, time_s, spared=_STRADDLED)
+    bays = {bay.name: bay for bay in demo_plan().bays}
+    first, second = (bays[name] for name in _STRADDLED)
+    spots = [
+        ((0.55 * first.centre[0] + 0.45 * second.centre[0], first.centre[1]), first.heading + 0.06),
+        ((bays["D13"].centre[0], bays["D13"].aisle_y + 1.6), 0.03),
+    ]
+    standing = []
+    for number, (centre, heading) in enumerate(spots):
+        visit, into_s = divmod(time_s + number * _OFFENCE_S / 2, _OFFENCE_S)
+        standing.append(into_s > _AWAY_S)
+        if standing[-1]:
+            car = random_car(np.random.default_rng([SEED, number, int(visit)]))
+            moment.cars.append(PlacedCar(car, centre, heading))
+    moment.occupied.update({first.name: standing[0], second.name: False})
+    return moment
 
 
 def demo_frame(camera: str, time_s: float) -> Image:

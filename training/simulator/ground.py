@@ -9,7 +9,7 @@ import numpy as np
 from occupancy.vision.arrays import Array, Image
 from training.simulator.camera import NEAR_M, PinholeCamera
 from training.simulator.cars import Colour
-from training.simulator.plan import Bay, Plan, place, rectangle
+from training.simulator.plan import HATCHED, Bay, Plan, place, rectangle
 
 _PX_PER_M = 14
 _MARGIN_M = 12.0
@@ -35,11 +35,14 @@ class Surface:
     paint_wear: float = 0.15
     line_m: float = 0.12
     end_lines: bool = True
+    boxed: bool = False
+    """Bays are closed at the aisle too."""
+    double_lines: bool = False
     paved: bool = False
     snow: float = 0.0
     """The share of the ground under snow."""
     clutter: float = 0.0
-    """The share of bays with a drain, puddle, symbol or wheel stop."""
+    """The share of bays with a drain, puddle, symbol, arrow or wheel stop."""
 
 
 def cloud(rng: np.random.Generator, shape: tuple[int, ...], feature_px: float) -> Array:
@@ -69,14 +72,10 @@ def fill_on_ground(
 
 def paint_ground(plan: Plan, surface: Surface, camera: PinholeCamera, seed: int) -> Image:
     rng = np.random.default_rng(seed)
-    to_metres = np.array(
-        [[1 / _PX_PER_M, 0, -_MARGIN_M], [0, 1 / _PX_PER_M, -_MARGIN_M], [0, 0, 1]]
-    )
-    ground = cv2.warpPerspective(
-        _from_above(plan, surface, rng),
-        camera.ground_homography @ to_metres,
-        (camera.width, camera.height),
-        borderMode=cv2.BORDER_REFLECT,
+    spots, is_ground = camera.ground_seen((camera.width, camera.height))
+    above = _from_above(plan, surface, rng)
+    ground = cv2.remap(
+        above, _to_px(spots).clip(-3e4, 3e4), None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT
     )
     lines = np.zeros(ground.shape[:2], np.uint8)
     for bay in plan.bays:
@@ -84,7 +83,7 @@ def paint_ground(plan: Plan, surface: Surface, camera: PinholeCamera, seed: int)
             fill_on_ground(lines, camera, bay.to_world(stroke), (255,))
     wear = surface.paint_wear * (1 + 0.5 * cloud(rng, lines.shape, 14))
     ground = blend(ground, surface.paint, lines * ((1 - np.maximum(wear, surface.snow)) / 255))
-    ground[: max(round(camera.horizon_px) + 12, 0)] = np.array(surface.colour) * 0.7
+    ground[~is_ground] = np.array(surface.colour) * 0.7
     return ground
 
 
@@ -140,11 +139,16 @@ def _fill_box(mask: Image, corners_px: Array, level: int) -> None:
 def _markings(bay: Bay, surface: Surface, rng: np.random.Generator) -> list[Array]:
     """Painted rectangles in the bay's own coordinates."""
     side = rectangle(bay.length, surface.line_m)
-    strokes = [side + (0, bay.width / 2), side - (0, bay.width / 2)]
+    edge = bay.width / 2 - 0.2 * surface.double_lines
+    strokes = [side + (0, edge), side - (0, edge)]
+    if bay.kind == HATCHED:
+        stripe = place(rectangle(surface.line_m * rng.uniform(1, 3), bay.width), (0, 0), 0)
+        stripe[:, 0] += stripe[:, 1] * rng.choice([0, 0.6, -0.6])
+        return strokes + [stripe + (x, 0) for x in np.arange(-2, 2.1, rng.uniform(0.6, 1))]
     if surface.end_lines:
         end = rectangle(surface.line_m, bay.width)
         strokes.append(end + (bay.length / 2, 0))
-        if bay.heading == 0:
+        if bay.heading == 0 or surface.boxed:
             strokes.append(end - (bay.length / 2, 0))
     scrawl = [rng.uniform(-0.7, 0.7, (4, 2)).tolist()] if rng.random() < surface.clutter else []
     for line in _SIGNS.get(bay.kind, scrawl):
@@ -152,6 +156,10 @@ def _markings(bay: Bay, surface: Surface, rng: np.random.Generator) -> list[Arra
             along, across = end - start
             stroke = rectangle(np.hypot(along, across) + 0.1, 0.14)
             strokes.append(place(stroke, tuple((start + end) / 2), np.arctan2(across, along)))
+    if rng.random() < surface.clutter / 2:
+        to_aisle = np.array([0, bay.aisle_y - bay.centre[1]])
+        arrow = [rectangle(2.4, 0.16), np.array([[1.2, -0.35], [2.4, 0], [2.4, 0], [1.2, 0.35]])]
+        strokes += [place(part + to_aisle, (0, 0), -bay.heading) for part in arrow]
     if rng.random() < surface.clutter:
         strokes.append(rectangle(0.18, 1.6) + (bay.length / 2 - 0.7, 0))
     return strokes

@@ -7,6 +7,9 @@ import numpy as np
 
 from occupancy.vision.arrays import Array
 
+HATCHED = "hatched"
+"""The kind of a bay that is painted out, and so is no slot."""
+
 
 @dataclass(frozen=True)
 class Bay:

@@ -1,7 +1,7 @@
 """Renders a lot and its cars: shadows, shaded faces from far to near, then light and weather."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import cv2
@@ -49,6 +49,8 @@ class Scene:
     light: Light
     props: tuple[Prop, ...] = ()
     seed: int = 0
+    photo: Image | None = field(default=None, compare=False)
+    """A real frame from `camera`, in place of painted ground."""
 
     def outline(self, bay: Bay) -> Outline | None:
         """The bay in 0-1 image coordinates, or None unless the camera sees most of it."""
@@ -59,6 +61,7 @@ class Scene:
         return outline.clip(0, 1) if inside and whole else None
 
     def render(self, cars: Sequence[PlacedCar], noise_seed: int = 0) -> Image:
+        cars = [car for car in cars if self.may_see(car)]
         solids = [(car.centre, car.quads, car.car.mesh) for car in cars]
         canvas = self._shadowed_ground(cars, [quads for _, quads, _ in solids])
         solids += [(prop.centre, prop.mesh.quads, prop.mesh) for prop in self.props]
@@ -71,6 +74,13 @@ class Scene:
         noise = self._sensor_noise[offset[0] :, offset[1] :][: size[1], : size[0]]
         return cv2.add(cv2.GaussianBlur(frame, (3, 3), 0.5), noise, dtype=cv2.CV_8U)
 
+    def may_see(self, car: PlacedCar) -> bool:
+        """Whether it, or its shadow, can be in the frame."""
+        pixels, depths = self.camera.project(place(rectangle(11, 9), car.centre, car.heading))
+        size = self.camera.width, self.camera.height
+        beside = (pixels.max(axis=0) < 0).any() or (pixels.min(axis=0) > size).any()
+        return bool(depths.max() > NEAR_M and not beside)
+
     def range_m(self, point: tuple[float, float]) -> float:
         return float(
             np.hypot(point[0] - self.camera.position[0], point[1] - self.camera.position[1])
@@ -82,6 +92,9 @@ class Scene:
 
     @cached_property
     def _ground(self) -> Image:
+        if self.photo is not None:
+            size = self._canvas_camera.width, self._canvas_camera.height
+            return cv2.resize(self.photo, size, interpolation=cv2.INTER_CUBIC)
         return paint_ground(self.plan, self.surface, self._canvas_camera, self.seed)
 
     @cached_property
@@ -116,8 +129,7 @@ class Scene:
             cast, depths = camera.project(self._cast(quads.reshape(-1, 3)))
             if depths.min() > NEAR_M:
                 fill(sunlit, cv2.convexHull(cast.astype(np.float32))[:, 0], (self._shadow_level,))
-                under = place(rectangle(*car.car.size[:2]) * 0.97, car.centre, car.heading)
-                fill(skylit, camera.project(under)[0], (70,))
+                fill(skylit, camera.project(car.footprint)[0], (70,))
         light = cv2.multiply(
             cv2.GaussianBlur(sunlit, (3, 3), 0.6),
             cv2.GaussianBlur(skylit, (0, 0), 1.3),
@@ -156,9 +168,7 @@ class Scene:
         light, size = self.light, frame.shape[1::-1]
         across, down = np.meshgrid(np.linspace(0, 1, 64), np.linspace(0, 1, 36))
         if light.lamps:
-            pixels = np.stack([across * size[0], down * size[1], np.ones_like(down)], axis=-1)
-            rays = pixels @ np.linalg.inv(self.camera.ground_homography).T
-            ground = rays[..., :2] / np.maximum(rays[..., 2:], 1e-4)
+            ground, _ = self.camera.ground_seen((64, 36))
             squared_m = ((ground[:, :, None] - np.array(light.lamps)) ** 2).sum(axis=-1)
             pools = ((1 + squared_m / 60) ** -1.5).sum(axis=-1, keepdims=True)
             gain = (0.14 + pools.clip(0, 1.2) * light.lamp_colour).astype(np.float32)

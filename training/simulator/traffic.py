@@ -1,11 +1,13 @@
 """Arrivals and departures as a pure function of time, so any process can render any moment."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
-from training.simulator.cars import Car, PlacedCar, random_car
+from training.simulator.cars import PlacedCar, random_car
+from training.simulator.parking import park
 from training.simulator.plan import Bay, Plan
 
 _MANOEUVRE_S = 5.0
@@ -19,16 +21,15 @@ class Moment:
     """By bay name. A bay is occupied while a car's centre is inside it."""
 
 
-def park(bay: Bay, car: Car, rng: np.random.Generator, sloppiness: float = 1.0) -> PlacedCar:
-    along, across, turn = rng.normal(0, (0.2, 0.11, 0.025)).clip(-0.4, 0.4) * sloppiness
-    x, y = bay.to_world(np.array([along, across]))
-    return PlacedCar(car, (x, y), bay.heading + turn + np.pi * (rng.random() < 0.25))
+def moment_at(plan: Plan, seed: int, time_s: float, spared: Container[str] = ()) -> Moment:
+    """Each bay repeats a cycle of its own length, with a different car and stay each time.
 
-
-def moment_at(plan: Plan, seed: int, time_s: float) -> Moment:
-    """Each bay repeats a cycle of its own length, with a different car and stay each time."""
+    `spared` bays are left out.
+    """
     cars, occupied = [], {}
     for index, bay in enumerate(plan.bays):
+        if bay.name in spared:
+            continue
         cycle_s, phase = _rhythm(seed, index)
         visit, into_s = divmod(time_s + phase * cycle_s, cycle_s)
         parked, stay = _visit(bay, seed, index, int(visit))

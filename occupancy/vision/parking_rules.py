@@ -1,0 +1,123 @@
+"""Judges how each vehicle is parked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import cv2
+import numpy as np
+from pydantic import BaseModel, Field
+
+from occupancy.vision.arrays import Array, Outline
+from occupancy.vision.boxes import Vehicle
+from occupancy.vision.ground import cross
+from occupancy.vision.site import Site
+from occupancy.vision.visibility import Reason, unjudged_slots, widths_px
+
+Violation = Literal["over_line", "two_slots", "outside"]
+_SURE_SCORE = 0.5
+_MAX_SPREAD_M = 0.3
+_MIN_VEHICLE_PX = 14
+# Shares of a footprint: in slots at all, in a second slot, and in a no-parking zone.
+_IN_SLOTS, _IN_SECOND_SLOT, _IN_ZONE = 0.25, 0.25, 0.3
+# Bumpers are rounded, so a car is at its full width only over this share of its length.
+_FULL_WIDTH = 0.7
+
+
+class Rules(BaseModel, frozen=True):
+    length_factor: float = Field(default=1.2, ge=1, le=2)
+    width_factor: float = Field(default=1.05, ge=1, le=2)
+    """Each slot is enlarged by these, as in Zheng et al., and then by the margins."""
+    side_margin_m: float = Field(default=0.3, ge=0, le=3)
+    end_margin_m: float = Field(default=1.0, ge=0, le=5)
+
+
+@dataclass(frozen=True)
+class JudgedVehicle:
+    vehicle: Vehicle
+    footprint: Outline
+    slots: list[int]
+    """The outlines that it stands in, mostly in the first."""
+    judged: bool
+    violation: Violation | None
+    overhang_m: float
+    """How far it reaches beyond its slot's lines; 0 outside every slot."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    vehicles: list[JudgedVehicle]
+    unjudged: dict[int, Reason]
+    blocked: set[int]
+    """The outlines that a badly parked vehicle makes unusable."""
+
+
+def judge(vehicles: Sequence[Vehicle], site: Site, rules: Rules) -> Survey:
+    unjudged = unjudged_slots(site, vehicles)
+    if not site.calibration.camera:
+        return Survey([], unjudged, set())
+    judged = [_judged(vehicle, site, rules, unjudged) for vehicle in vehicles]
+    blocked = {slot for each in judged if each.violation == "two_slots" for slot in each.slots}
+    return Survey(judged, unjudged, blocked)
+
+
+def _judged(
+    vehicle: Vehicle, site: Site, rules: Rules, unjudged: dict[int, Reason]
+) -> JudgedVehicle:
+    footprint, shares = site.camera.to_image(vehicle.footprint), site.shares(vehicle)
+    violation: Violation | None = None
+    slots, overhang, watched = [], 0.0, True
+    if sum(shares.values()) < _IN_SLOTS:
+        violation = "outside"
+        watched = site.area is None or _share_in(footprint, site.area) > 0.5
+    else:
+        home, *others = shares
+        slots = [home]
+        overhang, excess = overhang_m(vehicle, site, home, rules)
+        if excess > 0:
+            slots += [slot for slot in others if shares[slot] >= _IN_SECOND_SLOT]
+            violation = "two_slots" if len(slots) > 1 else "over_line"
+    if violation and any(_share_in(footprint, zone) >= _IN_ZONE for zone in site.no_parking):
+        violation, watched = ("outside" if violation == "over_line" else violation), True
+    # A car that reaches into a slot which the frame cuts may lie within the part that is not seen.
+    seen = not any(slot in unjudged for slot in slots or shares)
+    judged = watched and seen and not site.calibration.doubt and _is_clear(vehicle, footprint, site)
+    return JudgedVehicle(vehicle, footprint, slots, judged, violation if judged else None, overhang)
+
+
+def overhang_m(vehicle: Vehicle, site: Site, slot: int, rules: Rules) -> tuple[float, float]:
+    """How far the vehicle reaches beyond the slot's lines, and beyond what the rules allow."""
+    width, length, axis = (column[slot] for column in site.shapes)
+    bay, corners = site.bays[slot] - site.centres[slot], vehicle.footprint - site.centres[slot]
+    ends = bay @ axis
+    at_ends = max((corners @ axis).max() - ends.max(), ends.min() - (corners @ axis).min())
+    flanks = corners + (corners[[1, 0, 3, 2]] - corners) * (1 - _FULL_WIDTH) / 2
+    at_sides = float(np.abs(cross(axis, flanks)).max() - width / 2)
+    allowed_at_sides = width * (rules.width_factor - 1) / 2 + rules.side_margin_m
+    allowed_at_ends = length * (rules.length_factor - 1) / 2 + rules.end_margin_m
+    excess, overhang = max(
+        (at_sides - allowed_at_sides, at_sides), (at_ends - allowed_at_ends, at_ends)
+    )
+    return max(float(overhang), 0.0), float(excess)
+
+
+def _is_clear(vehicle: Vehicle, footprint: Outline, site: Site) -> bool:
+    return bool(
+        vehicle.score >= _SURE_SCORE
+        and vehicle.spread_m[1] <= _MAX_SPREAD_M
+        and widths_px(footprint, site.frame_size) >= _MIN_VEHICLE_PX
+        and np.count_nonzero((np.abs(footprint - 0.5) > 0.5).any(axis=1)) <= 1
+    )
+
+
+def _share_in(footprint: Outline, polygon: Outline) -> float:
+    """By nine spots under the vehicle, since a zone need not be convex."""
+    first, second, _, fourth = footprint
+    steps = (1 / 6, 1 / 2, 5 / 6)
+    spots: list[Array] = [
+        first + along * (second - first) + across * (fourth - first)
+        for along in steps
+        for across in steps
+    ]
+    contour = np.asarray(polygon, np.float32)
+    return sum(cv2.pointPolygonTest(contour, spot.tolist(), False) > 0 for spot in spots) / 9

@@ -1,0 +1,67 @@
+"""What one camera watches, laid on the ground."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+
+from occupancy.vision.arrays import Array, Outline
+from occupancy.vision.boxes import Vehicle
+from occupancy.vision.calibration import Calibration
+from occupancy.vision.evidence import MIN_DIP, bay_shapes
+from occupancy.vision.ground import GroundCamera
+from occupancy.vision.outlines import Outlines
+
+_NEAREST_SLOTS = 6
+
+
+@dataclass(frozen=True)
+class Site:
+    outlines: Outlines
+    frame_size: tuple[int, int]
+    calibration: Calibration
+    area: Outline | None = None
+    """Where standing outside a slot is a violation; by default the whole frame."""
+    no_parking: Sequence[Outline] = ()
+
+    @property
+    def camera(self) -> GroundCamera:
+        assert self.calibration.camera, "only a calibrated site has a ground"
+        return self.calibration.camera
+
+    @cached_property
+    def bays(self) -> Array:
+        """(slots, 4, 2) in metres: each outline, or the smallest rectangle around it."""
+        polygons = [self.camera.to_ground(p, MIN_DIP) for p in self.outlines.polygons]
+        return Outlines(polygons).quads.astype(np.float64)
+
+    @cached_property
+    def centres(self) -> Array:
+        return self.bays.mean(axis=1)
+
+    @cached_property
+    def shapes(self) -> tuple[Array, Array, Array]:
+        """Each bay's width, length and long axis."""
+        return bay_shapes(self.bays)
+
+    @cached_property
+    def centre_index(self) -> KDTree:
+        return KDTree(self.centres)
+
+    def shares(self, vehicle: Vehicle) -> dict[int, float]:
+        """The share of its footprint in each slot that it touches, largest first."""
+        if not len(self.outlines):
+            return {}
+        _, nearest = self.centre_index.query(vehicle.centre, min(_NEAREST_SLOTS, len(self.bays)))
+        footprint = vehicle.footprint.astype(np.float32)
+        areas = {
+            slot: cv2.intersectConvexConvex(footprint, self.bays[slot].astype(np.float32))[0]
+            for slot in np.atleast_1d(nearest).tolist()
+        }
+        ranked = sorted(areas.items(), key=lambda pair: -pair[1])
+        return {
+            slot: area / (vehicle.size[0] * vehicle.size[1]) for slot, area in ranked if area > 0
+        }

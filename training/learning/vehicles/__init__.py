@@ -1,0 +1,1 @@
+"""Labels, trains and scores the vehicle network."""
