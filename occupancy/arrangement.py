@@ -1,4 +1,7 @@
-"""Places slots on a level's map from the image, until they have a place on its plan."""
+"""Gives slots a place on a level's map: from calibrated cameras, or else from the image.
+
+The map is in metres right and down. Points are complex numbers where that makes turning them short.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -6,17 +9,81 @@ from typing import NamedTuple
 
 import numpy as np
 
-from occupancy.vision.arrays import Outline
+from occupancy.vision.arrays import Array, Outline
 from occupancy.vision.outlines import area_of
 
 _SLOT_AREA_M2 = 12.5
 _GAP_M = 5.0
+# Anchors must spread over several metres to say anything about scale.
+_SCALE_PRIOR_M2 = 50.0
+_NEIGHBOURHOOD_M = 3.0
+_ROW_SAMPLES = 200
 
 
 class Seen(NamedTuple):
     slot: int
     viewpoint: int
     outline_px: Outline
+
+
+class Place(NamedTuple):
+    """Where a camera stands on the map."""
+
+    x: float
+    y: float
+    heading_deg: float
+    """Clockwise from the top of the map."""
+
+
+class Measured(NamedTuple):
+    """A calibrated viewpoint's own map, with the camera at the origin and looking up the page."""
+
+    outlines: dict[int, Outline]
+    points: Array
+    """(pairs, 2, 2): points that an admin matched, on this map and on the level's."""
+    place: Place | None
+
+
+class _Motion(NamedTuple):
+    turn: complex
+    shift: complex
+
+    def __call__(self, points: Array) -> Array:
+        moved = _complex(points) * self.turn + self.shift
+        return np.stack([moved.real, moved.imag], axis=-1)
+
+
+def align(
+    placed: dict[int, Outline], views: dict[int, Measured]
+) -> tuple[dict[int, Outline], dict[int, Place]]:
+    """The `placed` outlines with the measured ones fitted to them, and each camera's place."""
+    outlines, places, waiting = dict(placed), {}, dict(views)
+
+    def firmness(key: int) -> tuple[bool, bool, bool, int]:
+        view = waiting[key]
+        by_hand = len(view.outlines.keys() & placed) > 1
+        return len(view.points) > 1, by_hand, bool(view.place), len(view.outlines.keys() & outlines)
+
+    while waiting:
+        view = waiting.pop(key := max(waiting, key=firmness))
+        motion = _motion_of(view, placed, outlines)
+        outlines = {s: _squared(motion(o)) for s, o in view.outlines.items()} | outlines
+        heading_deg = float(np.angle(motion.turn, deg=True))
+        places[key] = Place(motion.shift.real, motion.shift.imag, heading_deg)
+    return outlines, places
+
+
+def bend(points: Array, ground: Array, plan: Array, place: Place) -> Array:
+    """Moves points from a viewpoint's own map as the slots around them were moved.
+
+    `ground` and `plan` are those slots' centres. A hand-drawn plan is true only locally.
+    """
+    if len(ground) < 2:
+        turn = _turn_of(place)
+        return _Motion(turn, complex(_complex(plan[0]) - _complex(ground[0]) * turn))(points)
+    distances = np.linalg.norm(ground - points.mean(axis=0), axis=1)
+    weights = (distances**2 + _NEIGHBOURHOOD_M**2) ** -3
+    return _fit(ground, plan, weights / weights.sum())(points)
 
 
 def arrange(placed: dict[int, Outline], seen: Iterable[Seen]) -> dict[int, Outline]:
@@ -30,7 +97,66 @@ def arrange(placed: dict[int, Outline], seen: Iterable[Seen]) -> dict[int, Outli
             continue
         scale = np.sqrt(_SLOT_AREA_M2 / np.median([area_of(o) + 1 for o in unplaced.values()]))
         origin = np.concatenate(list(unplaced.values())).min(axis=0)
-        left = min((o[:, 0].min() for o in outlines.values()), default=0)
-        top = max((o[:, 1].max() + _GAP_M for o in outlines.values()), default=0)
-        outlines |= {slot: (o - origin) * scale + (left, top) for slot, o in unplaced.items()}
+        corner = _free_corner(outlines)
+        outlines |= {slot: (o - origin) * scale + corner for slot, o in unplaced.items()}
     return outlines
+
+
+def _motion_of(view: Measured, placed: dict[int, Outline], known: dict[int, Outline]) -> _Motion:
+    if len(view.points) > 1:
+        return _fit(view.points[:, 0], view.points[:, 1])
+    if len(shared := sorted(view.outlines.keys() & placed)) < 2:
+        if view.place:
+            return _Motion(_turn_of(view.place), complex(view.place.x, view.place.y))
+        shared = sorted(view.outlines.keys() & known)
+    if len(shared) > 1:
+        return _fit(_centres(view.outlines, shared), _centres(known, shared))
+    turn = _levelling_turn(_centres(view.outlines, view.outlines))
+    origin = _Motion(turn, 0)(np.concatenate(list(view.outlines.values()))).min(axis=0)
+    return _Motion(turn, complex(*(_free_corner(known) - origin)))
+
+
+def _fit(source: Array, target: Array, weights: Array | None = None) -> _Motion:
+    """The least-squares turn and shift, with a change of scale where the points show one."""
+    weights = np.ones(len(source)) if weights is None else weights
+    p, q = _complex(source), _complex(target)
+    p_mean, q_mean = np.average(p, weights=weights), np.average(q, weights=weights)
+    product = weights @ (np.conj(p - p_mean) * (q - q_mean))
+    scale = (abs(product) + _SCALE_PRIOR_M2) / (weights @ abs(p - p_mean) ** 2 + _SCALE_PRIOR_M2)
+    turn = complex(scale * np.exp(1j * np.angle(product)))
+    return _Motion(turn, complex(q_mean - p_mean * turn))
+
+
+def _levelling_turn(centres: Array) -> complex:
+    """The smallest turn that makes rows run across or down the page."""
+    points = _complex(centres)
+    steps = points - points[:_ROW_SAMPLES, None]
+    to_neighbour = np.where(steps == 0, np.inf, abs(steps)).argmin(axis=1)
+    directions = np.angle(steps[np.arange(len(steps)), to_neighbour])
+    return complex(np.exp(-1j * np.angle(np.exp(4j * directions).sum()) / 4))
+
+
+def _squared(outline: Outline) -> Outline:
+    """Bays are parallelograms, whatever the hand that outlined them did."""
+    if len(outline) != 4:
+        return outline
+    return outline.mean(axis=0) + (outline - np.roll(outline, 2, axis=0)) / 2
+
+
+def _free_corner(outlines: dict[int, Outline]) -> Array:
+    if not outlines:
+        return np.zeros(2)
+    corners = np.concatenate(list(outlines.values()))
+    return np.array([corners[:, 0].min(), corners[:, 1].max() + _GAP_M])
+
+
+def _centres(outlines: dict[int, Outline], slots: Iterable[int]) -> Array:
+    return np.array([outlines[slot].mean(axis=0) for slot in slots])
+
+
+def _turn_of(place: Place) -> complex:
+    return complex(np.exp(1j * np.radians(place.heading_deg)))
+
+
+def _complex(points: Array) -> Array:
+    return points[..., 0] + 1j * points[..., 1]

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from occupancy.alerts import inbox
 from occupancy.live import messages
 from occupancy.models import (
     Camera,
@@ -20,6 +21,7 @@ from occupancy.models import (
 )
 from occupancy.pipeline.states import locked_lot, settle
 from occupancy.storage import delete_folder
+from occupancy.vehicles import pacing
 from occupancy.vision.layout import Layout
 
 
@@ -28,6 +30,7 @@ def editing(lot_id: int) -> Iterator[Lot]:
     """Edit within this: states are settled afterwards, and watchers get a new snapshot."""
     with locked_lot(lot_id) as lot:
         yield lot
+        inbox.close_unwatched(lot, timezone.now())
         settle(lot, Slot.objects.in_use().filter(lot=lot), timezone.now(), Cause.EDIT)
         messages.send_reshaped(lot)
 
@@ -53,32 +56,42 @@ def apply_layout(viewpoint: Viewpoint, layout: Layout, level: Level | None = Non
         keys, level = dict(in_use), level or lot.first_level()
         new = [Slot(lot=lot, level=level, name=s.id) for s in layout.slots if s.id not in keys]
         keys |= {slot.name: slot.pk for slot in Slot.objects.bulk_create(new)}
-        before = dict(viewpoint.slot_views.values_list("slot", "outline"))
-        after = {keys[slot.id]: slot.polygon for slot in layout.slots}
-        viewpoint.slot_views.all().delete()
-        SlotView.objects.bulk_create(
-            SlotView(viewpoint=viewpoint, slot_id=key, outline=outline)
-            for key, outline in after.items()
+        outlines = {keys[slot.id]: slot.polygon for slot in layout.slots}
+        replace_views(
+            viewpoint, outlines, layout.model_dump(exclude={"slots"}, exclude_defaults=True)
         )
-        # A reading holds only for the outline that it was made with.
-        viewpoint.refresh_from_db(fields=["readings", "revision"])
-        unmoved = {str(key) for key, outline in after.items() if before.get(key) == outline}
-        viewpoint.readings = {k: v for k, v in viewpoint.readings.items() if k in unmoved}
-        viewpoint.ground = layout.model_dump(exclude={"slots"}, exclude_defaults=True)
-        viewpoint.revision += 1
-        viewpoint.save(update_fields=["readings", "ground", "revision"])
 
 
-def archive_slot(slot: Slot) -> None:
-    """Keeps its history and labels, and frees its name."""
-    with editing(slot.lot_id):
-        now = timezone.now()
-        Viewpoint.objects.filter(slot_views__slot=slot).update(revision=F("revision") + 1)
-        slot.views.all().delete()
-        Slot.objects.filter(pk=slot.pk).update(
-            archived_at=now, state=State.UNKNOWN, state_since=now
-        )
-        StateChange.objects.create(slot=slot, at=now, state=State.UNKNOWN, cause=Cause.EDIT)
+def replace_views(
+    viewpoint: Viewpoint, outlines: dict[int, list[list[float]]], ground: dict[str, object]
+) -> None:
+    """`outlines` are by slot key. Call it while `editing`."""
+    before = dict(viewpoint.slot_views.values_list("slot", "outline"))
+    viewpoint.slot_views.all().delete()
+    SlotView.objects.bulk_create(
+        SlotView(viewpoint=viewpoint, slot_id=key, outline=outline)
+        for key, outline in outlines.items()
+    )
+    # A reading holds only for the outline that it was made with.
+    viewpoint.refresh_from_db(fields=["readings", "revision", "frame_width"])
+    unmoved = {str(key) for key, outline in outlines.items() if before.get(key) == outline}
+    viewpoint.readings = {k: v for k, v in viewpoint.readings.items() if k in unmoved}
+    viewpoint.ground = ground
+    viewpoint.revision += 1
+    viewpoint.save(update_fields=["readings", "ground", "revision"])
+    if viewpoint.frame_width:
+        pacing.reconsider(viewpoint.pk)
+
+
+def archive_slots(slots: QuerySet[Slot]) -> None:
+    """Keeps their history and labels, and frees their names. Call it while `editing`."""
+    now, keys = timezone.now(), list(slots.values_list("pk", flat=True))
+    Viewpoint.objects.filter(slot_views__slot__in=keys).update(revision=F("revision") + 1)
+    SlotView.objects.filter(slot__in=keys).delete()
+    Slot.objects.filter(pk__in=keys).update(archived_at=now, state=State.UNKNOWN, state_since=now)
+    StateChange.objects.bulk_create(
+        StateChange(slot_id=key, at=now, state=State.UNKNOWN, cause=Cause.EDIT) for key in keys
+    )
 
 
 def forget_readings(viewpoints: QuerySet[Viewpoint]) -> None:

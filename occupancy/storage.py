@@ -13,3 +13,9 @@ def delete_folder(folder: str) -> None:
     for name in files:
         default_storage.delete(f"{folder}/{name}")
     default_storage.delete(folder)
+
+
+def read_file(key: str) -> bytes:
+    with default_storage.open(key) as file:
+        data: bytes = file.read()
+    return data

@@ -4,6 +4,8 @@ from celery import shared_task
 
 from occupancy.pipeline.analysis import analyse_frame
 from occupancy.pipeline.intake import capture_frame
+from occupancy.vehicles.surveying import survey_viewpoint
 
 capture = shared_task(name="occupancy.capture")(capture_frame)
 analyse = shared_task(name="occupancy.analyse")(analyse_frame)
+survey = shared_task(name="occupancy.survey")(survey_viewpoint)

@@ -26,7 +26,9 @@ PUBLIC_RATE_LIMIT = environment.whole_number("PARKWEB_PUBLIC_RATE_LIMIT", 600)
 
 CAMERA_SOURCES = camera_settings.SOURCES
 SLOT_READER = "occupancy.vision.reading.SlotReader"
-FRAME_OBSERVERS = ["training.labels.collection.collect"]
+# Empty until its weights ship: "occupancy.vision.vehicles.VehicleReader".
+VEHICLE_READER = ""
+FRAME_OBSERVERS = ["occupancy.vehicles.surveying.observe", "training.labels.collection.collect"]
 SCHEDULED_DUTIES = [
     *camera_settings.DUTIES,
     "occupancy.pipeline.states.expire_silent_cameras",
@@ -97,9 +99,15 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "Parkweb",
     "DESCRIPTION": "Per-slot parking occupancy from ordinary cameras.",
     "VERSION": "1",
+    "OAS_VERSION": "3.1.0",  # What pydantic's schemas are written in.
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
-    "ENUM_NAME_OVERRIDES": {"JobStatusEnum": "training.models.Status"},
+    "ENUM_NAME_OVERRIDES": {
+        "JobStatusEnum": "training.models.Status",
+        "AlertStatusEnum": "occupancy.models.AlertStatus",
+        "AlertKindEnum": "occupancy.models.AlertKind",
+        "KindEnum": "occupancy.models.SlotKind",
+    },
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
@@ -107,10 +115,16 @@ SPECTACULAR_SETTINGS = {
 }
 
 # Each queue, with the threads that one process gives it.
-QUEUE_THREADS = {"capture": 4, "inference": min(os.cpu_count() or 1, 4), "training": 2}
+QUEUE_THREADS = {
+    "capture": 4,
+    "inference": min(os.cpu_count() or 1, 4),
+    "vehicles": 1,
+    "training": 2,
+}
 CELERY_TASK_ROUTES = {
     "occupancy.capture": {"queue": "capture"},
     "occupancy.analyse": {"queue": "inference"},
+    "occupancy.survey": {"queue": "vehicles"},
     "training.*": {"queue": "training"},
 }
 CELERY_TASK_IGNORE_RESULT = True

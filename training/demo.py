@@ -16,6 +16,8 @@ from training.simulator.demo_lot import CAMERAS, demo_plan, demo_scene
 
 SLUG = "demo"
 _INTERVAL_S = 1.5
+# The demo's cars come and go within minutes.
+_GRACE_S = 15
 _LONGEST_PAUSE = timedelta(hours=24)
 
 
@@ -39,7 +41,8 @@ def set_up_rendered_lot() -> None:
         slots = [
             {"id": name, "polygon": o.round(5)} for name, o in outlines.items() if o is not None
         ]
-        _add_camera(lot, view.title(), "simulator", {"view": view}, parse_layout({"slots": slots}))
+        layout = parse_layout({"slots": slots, "slot_width_m": bays[0].width})
+        _add_camera(lot, view.title(), "simulator", {"view": view}, layout)
 
 
 @transaction.atomic
@@ -95,7 +98,9 @@ def _new_lot(name: str, debounce_s: int, shows: dict[str, str]) -> Lot | None:
         lot.cameras.update(is_enabled=True)
         Lot.objects.filter(pk=lot.pk).update(slug=SLUG, is_public=True)
         return None
-    return Lot.objects.create(slug=SLUG, name=name, is_public=True, debounce_s=debounce_s)
+    return Lot.objects.create(
+        slug=SLUG, name=name, is_public=True, debounce_s=debounce_s, grace_s=_GRACE_S
+    )
 
 
 def _add_camera(lot: Lot, name: str, source: str, config: dict[str, str], layout: Layout) -> None:

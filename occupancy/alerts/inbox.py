@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from datetime import datetime
 
+from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from occupancy.alerts.serializers import AlertSerializer
 from occupancy.live import messages
-from occupancy.models import Alert, Camera
+from occupancy.models import Alert, Camera, Lot, ViewSurvey
+from occupancy.models.alerts import PARKING_KINDS
 
 
 def announce(alert: Alert) -> None:
@@ -36,8 +38,45 @@ def close(alerts: QuerySet[Alert], now: datetime) -> None:
     _update_each(alerts.filter(closed_at=None), closed_at=now)
 
 
-def _update_each(alerts: QuerySet[Alert], **fields: object) -> None:
+def reopen(key: int) -> bool:
+    """Whether there was such a closed alert."""
+    return _update_each(Alert.objects.filter(pk=key).exclude(closed_at=None), closed_at=None)
+
+
+def acknowledge(alert: Alert, user: User, now: datetime) -> None:
+    unseen = Alert.objects.filter(pk=alert.pk, acknowledged_at=None)
+    _update_each(unseen, acknowledged_at=now, acknowledged_by=user)
+
+
+def dismiss(alert: Alert, user: User, now: datetime) -> None:
+    _update_each(
+        Alert.objects.filter(pk=alert.pk, dismissed_at=None), dismissed_at=now, dismissed_by=user
+    )
+
+
+def restore(alert: Alert) -> None:
+    dismissed = Alert.objects.filter(pk=alert.pk).exclude(dismissed_at=None)
+    _update_each(dismissed, dismissed_at=None, dismissed_by=None)
+
+
+def close_unwatched(lot: Lot, now: datetime) -> None:
+    """After an edit: no frame will come to close the alerts of what it removed or turned off."""
+    surveys = ViewSurvey.objects.filter(viewpoint__camera__lot=lot)
+    (
+        surveys.filter(viewpoint__camera__is_enabled=False) if lot.finds_vehicles else surveys
+    ).delete()
+    ongoing = Alert.objects.ongoing().filter(lot=lot)
+    close(ongoing.filter(kind__startswith="camera_").exclude(camera__is_enabled=True), now)
+    if parking := ongoing.filter(kind__in=PARKING_KINDS):
+        watching = surveys.values_list("tracks", flat=True) if lot.raises_parking_alerts else []
+        held = {track["alert"] for tracks in watching for track in tracks if "alert" in track}
+        close(parking.exclude(pk__in=held), now)
+
+
+def _update_each(alerts: QuerySet[Alert], **fields: object) -> bool:
     """Conditional updates, so that of two racing callers only one announces the change."""
-    for key in list(alerts.values_list("pk", flat=True)):
-        if alerts.filter(pk=key).update(**fields):
-            announce(Alert.objects.get(pk=key))
+    keys = list(alerts.values_list("pk", flat=True))
+    updated = [key for key in keys if alerts.filter(pk=key).update(**fields)]
+    for key in updated:
+        announce(Alert.objects.get(pk=key))
+    return bool(updated)

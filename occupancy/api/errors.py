@@ -9,6 +9,7 @@ from django.http import HttpRequest, JsonResponse
 from rest_framework import exceptions, views
 from rest_framework.response import Response
 
+from occupancy.editor.merging import EditConflict
 from occupancy.vision.errors import BadInput
 
 
@@ -32,6 +33,8 @@ class TooLarge(exceptions.APIException):
 def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, BadInput | SuspiciousOperation):
         error = exceptions.ValidationError(str(error))
+    elif isinstance(error, EditConflict):
+        error = Conflict(str(error), "edit_conflict")
     elif isinstance(error, IntegrityError):
         error = Conflict()
     if (response := views.exception_handler(error, context)) is None:

@@ -1,19 +1,17 @@
 """The document that the dashboard draws a lot from."""
 
-from collections import defaultdict
 from datetime import datetime
+from pathlib import PurePosixPath
 from typing import Any
 
-import numpy as np
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from occupancy.api.public import CountsSerializer
-from occupancy.arrangement import Seen, arrange
-from occupancy.availability import counts, live_slots
-from occupancy.models import Lot, Slot, SlotKind, SlotView, State, Viewpoint
+from occupancy.availability import LiveSlot, counts, live_slots
+from occupancy.models import Level, Lot, SlotKind, State, Viewpoint
+from occupancy.plan import SIZE_BEFORE_ANY_FRAME, LotPlan
 
-_SIZE_BEFORE_ANY_FRAME = (1280, 720)
 _CORNERS = {"type": "array", "items": {"type": "array", "items": {"type": "number"}}}
 
 
@@ -22,9 +20,17 @@ class CornersField(serializers.JSONField):
     pass
 
 
+class UnderlaySerializer(serializers.Serializer[Any]):
+    version = serializers.CharField(help_text="Changes with the picture.")
+    box = serializers.ListField(
+        child=serializers.FloatField(), help_text="Left, top, width and height, in metres."
+    )
+
+
 class MapLevelSerializer(CountsSerializer):
     key = serializers.IntegerField()
     name = serializers.CharField()
+    underlay = UnderlaySerializer(allow_null=True)
 
 
 class MapSlotSerializer(serializers.Serializer[Any]):
@@ -41,6 +47,12 @@ class MapViewSerializer(serializers.Serializer[Any]):
     polygon = CornersField()
 
 
+class PlaceSerializer(serializers.Serializer[Any]):
+    x = serializers.FloatField()
+    y = serializers.FloatField()
+    heading_deg = serializers.FloatField(help_text="Clockwise from the top of the plan.")
+
+
 class MapViewpointSerializer(serializers.Serializer[Any]):
     key = serializers.IntegerField()
     name = serializers.CharField()
@@ -48,6 +60,8 @@ class MapViewpointSerializer(serializers.Serializer[Any]):
     width = serializers.IntegerField()
     height = serializers.IntegerField()
     slots = MapViewSerializer(many=True)
+    level = serializers.IntegerField(allow_null=True)
+    place = PlaceSerializer(allow_null=True, help_text="Where the camera stands on that level.")
 
 
 class LiveMapSerializer(serializers.Serializer[Any]):
@@ -57,44 +71,36 @@ class LiveMapSerializer(serializers.Serializer[Any]):
 
 
 def live_map(lot: Lot, now: datetime) -> dict[str, Any]:
-    slots = {slot.key: slot for slot in live_slots([lot], now)[lot.pk]}
-    viewpoints = {
-        viewpoint.pk: _described(viewpoint)
-        for viewpoint in Viewpoint.objects.filter(camera__lot=lot)
-        .select_related("camera")
-        .defer("readings")
+    slots, plan = {slot.key: slot for slot in live_slots([lot], now)[lot.pk]}, LotPlan(lot)
+    levels = [
+        {"key": level.pk, "name": level.name, "underlay": _underlay_of(level)}
+        | counts(slot for slot in slots.values() if slot.level == level.pk)
+        for level in lot.levels.all()
+    ]
+    mapped = [vars(s) | {"id": s.name, "outline": plan.drawn(s.key)} for s in slots.values()]
+    viewpoints = Viewpoint.objects.filter(camera__lot=lot).select_related("camera")
+    return {
+        "levels": levels,
+        "slots": mapped,
+        "viewpoints": [_described(v, plan, slots) for v in viewpoints.defer("readings")],
     }
-    seen: dict[int, list[Seen]] = defaultdict(list)
-    views = SlotView.objects.filter(viewpoint__in=viewpoints).values_list(
-        "slot", "viewpoint", "outline"
-    )
-    for key, viewpoint_key, outline in views:
-        if slot := slots.get(key):
-            viewpoint = viewpoints[viewpoint_key]
-            viewpoint["slots"].append({"id": slot.name, "polygon": outline})
-            outline_px = np.array(outline) * (viewpoint["width"], viewpoint["height"])
-            seen[slot.level].append(Seen(key, viewpoint_key, outline_px))
-    placed: dict[int, dict[int, Any]] = defaultdict(dict)
-    on_plan = Slot.objects.in_use().filter(lot=lot, plan_outline__isnull=False)
-    for key, level_key, outline in on_plan.values_list("pk", "level", "plan_outline"):
-        placed[level_key][key] = np.array(outline)
-    levels, outlines = [], dict[int, Any]()
-    for level in lot.levels.all():
-        on_level = (slot for slot in slots.values() if slot.level == level.pk)
-        levels.append({"key": level.pk, "name": level.name, **counts(on_level)})
-        arranged = arrange(placed[level.pk], seen[level.pk])
-        outlines |= {key: outline.round(2).tolist() for key, outline in arranged.items()}
-    mapped = [vars(s) | {"id": s.name, "outline": outlines.get(s.key)} for s in slots.values()]
-    return {"levels": levels, "slots": mapped, "viewpoints": list(viewpoints.values())}
 
 
-def _described(viewpoint: Viewpoint) -> dict[str, Any]:
-    camera = viewpoint.camera
+def _underlay_of(level: Level) -> dict[str, Any] | None:
+    version = PurePosixPath(level.underlay_key).stem
+    return {"version": version, "box": level.underlay_box} if version else None
+
+
+def _described(viewpoint: Viewpoint, plan: LotPlan, slots: dict[int, LiveSlot]) -> dict[str, Any]:
+    camera, views = viewpoint.camera, plan.views[viewpoint.pk]
+    level, place = plan.places.get(viewpoint.pk, (None, None))
     return {
         "key": viewpoint.pk,
         "name": camera.name if viewpoint.name == "Main" else f"{camera.name}: {viewpoint.name}",
         "camera": camera.pk,
-        "width": viewpoint.frame_width or _SIZE_BEFORE_ANY_FRAME[0],
-        "height": viewpoint.frame_height or _SIZE_BEFORE_ANY_FRAME[1],
-        "slots": [],
+        "width": viewpoint.frame_width or SIZE_BEFORE_ANY_FRAME[0],
+        "height": viewpoint.frame_height or SIZE_BEFORE_ANY_FRAME[1],
+        "slots": [{"id": slots[k].name, "polygon": o} for k, o in views.items() if k in slots],
+        "level": level,
+        "place": place,
     }

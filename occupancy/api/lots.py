@@ -1,5 +1,6 @@
 """Managing lots, their levels and their members."""
 
+from collections import Counter
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -23,17 +24,28 @@ from occupancy.api.scoped import (
     RoleField,
     require_site_admin,
 )
+from occupancy.editor.arranging import set_underlay
 from occupancy.live import messages
-from occupancy.models import Level, Lot, Membership
+from occupancy.models import Alert, Level, Lot, Membership
 
 
 class LotSerializer(KeyedSerializer):
     role = RoleField(read_only=True)
     availability = AvailabilitySerializer(read_only=True)
+    open_alerts = serializers.IntegerField(
+        read_only=True, help_text="Neither closed nor dismissed."
+    )
 
     class Meta:
         model = Lot
-        fields = ("slug", "name", "is_public", "debounce_s", "role", "availability")
+        fields = ("slug", "name", "is_public", "debounce_s", "role", "availability", "open_alerts")
+
+
+def _described(lots: list[Lot]) -> list[Lot]:
+    alerts = Counter(Alert.objects.open().filter(lot__in=lots).values_list("lot", flat=True))
+    for lot in lots:
+        lot.open_alerts = alerts[lot.pk]  # type: ignore[attr-defined]
+    return with_availability(lots)
 
 
 @extend_schema(tags=["lots"])
@@ -49,10 +61,10 @@ class Lots(LotScopedViewSet, viewsets.ModelViewSet[Lot]):
         return access.lots_of(self.request.user)
 
     def get_object(self) -> Lot:
-        return with_availability([self.lot])[0]
+        return _described([self.lot])[0]
 
     def paginate_queryset(self, queryset: Any) -> list[Any]:
-        return with_availability(list(super().paginate_queryset(queryset) or []))
+        return _described(list(super().paginate_queryset(queryset) or []))
 
     def create(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         require_site_admin(request, "create a lot")
@@ -62,7 +74,7 @@ class Lots(LotScopedViewSet, viewsets.ModelViewSet[Lot]):
     def perform_create(self, serializer: serializers.BaseSerializer[Lot]) -> None:
         lot = serializer.save()
         lot.first_level()
-        serializer.instance = with_availability([self.get_queryset().get(pk=lot.pk)])[0]
+        serializer.instance = _described([self.get_queryset().get(pk=lot.pk)])[0]
 
     def perform_update(self, serializer: serializers.BaseSerializer[Lot]) -> None:
         messages.send_access_changed(serializer.save().pk)
@@ -105,6 +117,7 @@ class Levels(LotScopedViewSet, viewsets.ModelViewSet[Level]):
         if not other or instance.slots.filter(archived_at=None).exists():
             raise Conflict("A lot's only level, or one with slots, cannot be deleted.")
         instance.slots.update(level=other)
+        set_underlay(instance, None)
         instance.delete()
 
 

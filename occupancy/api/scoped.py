@@ -1,16 +1,22 @@
 """The base of every view under a lot: it finds the lot and checks the visitor's role in it."""
 
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from django.contrib.auth.models import User
+from django.core.files.storage import default_storage
 from django.db.models import Model, QuerySet
 from django.http import HttpResponse
+from pydantic import BaseModel, ValidationError
 from rest_framework import exceptions, permissions, serializers, viewsets
 from rest_framework.request import Request
 
 from occupancy import access
 from occupancy.models import Lot, Role
+from occupancy.storage import read_file
+from occupancy.vision.errors import BadInput, describe_invalid
+
+Document = TypeVar("Document", bound=BaseModel)
 
 JPEG = {(200, "image/jpeg"): bytes}
 
@@ -19,6 +25,12 @@ def image_response(data: bytes, media_type: str = "image/jpeg") -> HttpResponse:
     return HttpResponse(
         data, content_type=media_type, headers={"Cache-Control": "private, no-store"}
     )
+
+
+def stored_image_response(key: str) -> HttpResponse:
+    if not (key and default_storage.exists(key)):
+        raise exceptions.NotFound("There is no such picture.")
+    return image_response(read_file(key), f"image/{key.rpartition('.')[2].replace('jpg', 'jpeg')}")
 
 
 def require_site_admin(request: Request, to: str) -> None:
@@ -73,6 +85,13 @@ def validated(kind: type[serializers.Serializer[Any]], data: Any, **context: Any
     serializer = kind(data=data, context=context)
     serializer.is_valid(raise_exception=True)
     return serializer.validated_data
+
+
+def parsed(kind: type[Document], data: Any) -> Document:
+    try:
+        return kind.model_validate(data)
+    except ValidationError as error:
+        raise BadInput(describe_invalid(error)) from None
 
 
 class InLotField(serializers.PrimaryKeyRelatedField[Any]):

@@ -17,11 +17,10 @@ from occupancy.api.scoped import JPEG, InLotField, KeyedSerializer, LotScopedVie
 from occupancy.availability import LiveSlot, live_slots
 from occupancy.models import Level, Role, Slot, State, StateChange
 from occupancy.pipeline import frame_cache
+from occupancy.plan import MAX_PLAN_M
 from occupancy.vision.drawing import crop_jpeg
 from occupancy.vision.layout import MAX_NAME_LENGTH, checked_name
 from occupancy.vision.outlines import MAX_CORNERS
-
-_MAX_PLAN_M = 100_000
 
 
 class SlotStatusSerializer(serializers.Serializer[Any]):
@@ -29,6 +28,11 @@ class SlotStatusSerializer(serializers.Serializer[Any]):
     since = serializers.DateTimeField(allow_null=True)
     p_occupied = serializers.FloatField(source="evidence.p_occupied", allow_null=True)
     read_at = serializers.DateTimeField(source="evidence.read_at", allow_null=True)
+    is_blocked = serializers.BooleanField(
+        source="evidence.is_blocked",
+        default=False,
+        help_text="A straddling vehicle makes it unusable, so it counts as occupied.",
+    )
 
 
 class SlotSerializer(KeyedSerializer):
@@ -38,7 +42,7 @@ class SlotSerializer(KeyedSerializer):
     level = InLotField(Level, required=False)
     plan_outline = serializers.ListField(
         child=serializers.ListField(
-            child=serializers.FloatField(min_value=-_MAX_PLAN_M, max_value=_MAX_PLAN_M),
+            child=serializers.FloatField(min_value=-MAX_PLAN_M, max_value=MAX_PLAN_M),
             min_length=2,
             max_length=2,
         ),
@@ -99,7 +103,8 @@ class Slots(LotScopedViewSet, viewsets.ModelViewSet[Slot]):
             serializer.save()
 
     def perform_destroy(self, instance: Slot) -> None:
-        editing.archive_slot(instance)
+        with editing.editing(self.lot.pk):
+            editing.archive_slots(Slot.objects.filter(pk=instance.pk))
 
     @extend_schema(responses=StateChangeSerializer(many=True))
     @action(detail=True)

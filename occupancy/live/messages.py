@@ -34,9 +34,8 @@ def send_reshaped(lot: Lot) -> None:
 
 
 def send_to_members(lot_id: int, message: dict[str, Any], role: Role = Role.VIEWER) -> None:
-    _publish(
-        lot_id, {"type": "members", "role": role.value, "text": orjson.dumps(message).decode()}
-    )
+    text = orjson.dumps(message, option=orjson.OPT_UTC_Z).decode()
+    _publish(lot_id, {"type": "members", "role": role.value, "text": text})
 
 
 def send_access_changed(lot_id: int) -> None:

@@ -18,6 +18,9 @@ class AlertKind(models.TextChoices):
     CAMERA_MOVED = "camera_moved"
 
 
+PARKING_KINDS = [AlertKind.OVER_LINE.value, AlertKind.TWO_SLOTS.value, AlertKind.OUTSIDE.value]
+
+
 class AlertStatus(models.TextChoices):
     NEW = "new"
     ACKNOWLEDGED = "acknowledged"

@@ -1,5 +1,8 @@
 """What is known of the ground that a viewpoint sees, and of the vehicles on it."""
 
+from datetime import datetime
+from typing import Any
+
 from django.db import models
 
 from occupancy.models.cameras import Viewpoint
@@ -45,3 +48,14 @@ class ViewSurvey(models.Model):
 
     def __str__(self) -> str:
         return f"survey of {self.pk}"
+
+    def described(self, names: dict[int, str], now: datetime) -> dict[str, Any]:
+        """As both REST and the socket show it. `names` are by slot key."""
+        return {
+            "viewpoint": self.pk,
+            "surveyed_at": self.surveyed_at,
+            "fresh_for_s": round((self.fresh_until - now).total_seconds(), 1),
+            "vehicles": self.vehicles,
+            "unjudged": self.unjudged,
+            "blocked": [names[key] for key in self.blocked if key in names],
+        }

@@ -6,21 +6,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+import numpy as np
 from django.db.models import QuerySet
 
 from occupancy.models import Viewpoint
 from occupancy.vision.arrays import Array
 from occupancy.vision.outlines import Outlines
+from occupancy.vision.units import fused
 
 # The networks gain nothing from a slot thicker than this.
 _WELL_SEEN_PX = 32
 _SUREST = 1e-4
+# A reading that has moved this far since a survey shows a scene that the survey never saw.
+_SAME_SCENE = 0.25
+
+Pairs = dict[str, tuple[float, float]]
 
 
 @dataclass(frozen=True)
 class Evidence:
     p_occupied: float
     read_at: datetime
+    is_blocked: bool = False
+    """A straddling vehicle makes the slot unusable, whatever it reads."""
 
 
 def view_weights(outlines: Outlines, width: int, height: int) -> Array:
@@ -39,10 +47,28 @@ def fuse(readings: Sequence[Sequence[float]]) -> float:
 
 def fresh_evidence(viewpoints: QuerySet[Viewpoint], now: datetime) -> dict[int, Evidence]:
     """By slot key. A slot that no fresh frame shows is left out."""
-    readings, read_at = defaultdict(list), {}
+    readings, read_at, blocked = defaultdict(list), {}, set[str]()
     fresh = viewpoints.filter(fresh_until__gt=now).order_by("read_at")
-    for by_slot, at in fresh.values_list("readings", "read_at"):
+    surveyed = "survey__fresh_until", "survey__blocked", "survey__odds"
+    for by_slot, at, until, blocked_keys, odds in fresh.values_list(
+        "readings", "read_at", *surveyed
+    ):
+        if until and until > now:
+            blocked |= by_slot.keys() & map(str, blocked_keys)
+            by_slot = by_slot | _with_units(by_slot, odds)
         for key, reading in by_slot.items():
             readings[key].append(reading)
             read_at[key] = at or now
-    return {int(key): Evidence(fuse(seen), read_at[key]) for key, seen in readings.items()}
+    return {
+        int(key): Evidence(fuse(seen), read_at[key], key in blocked)
+        for key, seen in readings.items()
+    }
+
+
+def _with_units(readings: Pairs, odds: Pairs) -> Pairs:
+    """The readings that the three-slot regression still has an opinion on, fused with it."""
+    keys = [k for k in odds if k in readings and abs(readings[k][0] - odds[k][1]) < _SAME_SCENE]
+    if not keys:
+        return {}
+    both = fused(np.array([readings[k][0] for k in keys]), np.array([odds[k][0] for k in keys]))
+    return {key: (p, readings[key][1]) for key, p in zip(keys, both.tolist(), strict=True)}

@@ -4,13 +4,14 @@ import hashlib
 from functools import lru_cache
 
 from django.conf import settings
-from django.core.files.storage import default_storage
 from django.utils.module_loading import import_string
 
 from occupancy.models import Lot
+from occupancy.storage import read_file
 from occupancy.vision.errors import BadInput
 from occupancy.vision.model_file import SHIPPED_MODEL, ModelFile
 from occupancy.vision.reading import SlotReader
+from occupancy.vision.vehicles import VehicleReader
 
 _LOADED_MODELS = 32
 
@@ -20,8 +21,7 @@ def model_bytes(key: str, digest: str) -> bytes:
     if not key:
         return SHIPPED_MODEL.read_bytes()
     try:
-        with default_storage.open(key) as file:
-            data: bytes = file.read()
+        data = read_file(key)
     except FileNotFoundError:
         raise BadInput("the lot's model file is missing; roll back or retrain") from None
     if hashlib.sha256(data).hexdigest() != digest:
@@ -38,4 +38,14 @@ def _load_reader(key: str, digest: str) -> SlotReader:
     reader: SlotReader = import_string(settings.SLOT_READER)(
         ModelFile.from_bytes(model_bytes(key, digest))
     )
+    return reader
+
+
+def vehicle_reader() -> VehicleReader:
+    return _load_vehicle_reader(settings.VEHICLE_READER)
+
+
+@lru_cache(maxsize=1)
+def _load_vehicle_reader(path: str) -> VehicleReader:
+    reader: VehicleReader = import_string(path)()
     return reader

@@ -7,12 +7,12 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from occupancy.live import messages
 from occupancy.models import Cause, Lot, Slot, SlotView, State, StateChange, Viewpoint
 from occupancy.pipeline.debouncing import Belief, debounce
-from occupancy.pipeline.fusion import fresh_evidence
+from occupancy.pipeline.fusion import Evidence, fresh_evidence
 from occupancy.vision.reading import state_of
 
 
@@ -55,6 +55,16 @@ def record_readings(
         return changes
 
 
+def settle_blocked(lot: Lot, keys: set[int]) -> None:
+    """For slots that a survey has blocked or released. Call it with the lot locked."""
+    if not keys:
+        return
+    # Not the survey's own time: newer frames may have changed these slots since.
+    now = Viewpoint.objects.filter(camera__lot=lot).aggregate(at=Max("read_at"))["at"]
+    slots = Slot.objects.in_use().filter(pk__in=keys)
+    _announce(lot, settle(lot, slots, now, Cause.UNBLOCKED))
+
+
 def expire_silent_cameras(now: datetime, lot_ids: list[int] | None = None) -> None:
     overdue = Viewpoint.objects.filter(fresh_until__lte=now)
     if lot_ids is not None:
@@ -90,6 +100,8 @@ def settle(
         p_occupied = evidence[key].p_occupied if key in evidence else None
         if is_closed:
             after = Belief(State.CLOSED.value)
+        elif key in evidence and evidence[key].is_blocked:
+            after = Belief(State.OCCUPIED.value)
         elif interval_s is None:
             after = Belief(state_of(p_occupied))
         else:
@@ -102,13 +114,15 @@ def settle(
         since = {"state_since": now} if changed else {}
         Slot.objects.filter(pk__in=keys).update(**belief._asdict(), **since)
     StateChange.objects.bulk_create(
-        StateChange(slot_id=c.slot, at=now, state=c.after, cause=_cause_of(c, cause))
+        StateChange(slot_id=c.slot, at=now, state=c.after, cause=_cause_of(c, cause, evidence))
         for c in changes
     )
     return changes
 
 
-def _cause_of(change: Change, cause: Cause) -> Cause:
+def _cause_of(change: Change, cause: Cause, evidence: dict[int, Evidence]) -> Cause:
+    if (seen := evidence.get(change.slot)) and seen.is_blocked and change.after == State.OCCUPIED:
+        return Cause.BLOCKED
     blind = cause == Cause.READING and change.after == State.UNKNOWN
     return Cause.UNUSABLE_FRAME if blind else cause
 

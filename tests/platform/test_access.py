@@ -1,6 +1,7 @@
 import pytest
 from rest_framework.test import APIClient
 
+from occupancy.editor.arranging import set_underlay
 from occupancy.models import ApiToken
 from occupancy.pages import first_admin_path
 from tests.support import lot
@@ -18,7 +19,21 @@ RULES = [
     ("get", "slots/{slot}/changes/", None, "viewer"),
     ("get", "viewpoints/{viewpoint}/frame/", None, "viewer"),
     ("get", "viewpoints/{viewpoint}/layout/", None, "viewer"),
+    ("get", "viewpoints/{viewpoint}/layout/export/", None, "viewer"),
+    *(("get", path, None, "viewer") for path in ("alerts/", "vehicles/", "parking-settings/")),
+    ("get", "alerts/{alert}/picture/", None, "viewer"),
+    ("get", "levels/{level}/underlay/", None, "viewer"),
     ("patch", "slots/{slot}/", {"is_closed": True}, "manager"),
+    *(
+        ("post", f"alerts/{{alert}}/{verb}/", None, "manager")
+        for verb in ("acknowledge", "dismiss", "restore")
+    ),
+    ("patch", "parking-settings/", {"grace_s": 5}, "admin"),
+    ("put", "viewpoints/{viewpoint}/calibration/", {}, "admin"),
+    ("patch", "viewpoints/{viewpoint}/drawing/", {"base": {}, "draft": {}}, "admin"),
+    ("post", "viewpoints/{viewpoint}/preview/", {}, "admin"),
+    ("patch", "levels/{level}/plan/", {}, "admin"),
+    ("delete", "levels/{level}/underlay/", None, "admin"),
     ("patch", "slots/{slot}/", {"id": "Renamed"}, "admin"),
     ("delete", "slots/{slot}/", None, "admin"),
     ("patch", "", {"is_public": True}, "admin"),
@@ -43,7 +58,14 @@ RULES = [
 def keys_in(installed):
     installed.show(lot.frame())
     frame = installed.lot.training_frames.get()
+    level, picture = installed.lot.first_level(), frame.storage_key
+    set_underlay(level, lot.frame())
+    alert = installed.lot.alerts.create(
+        kind="outside", opened_at=installed.start, picture_key=picture
+    )
     return {
+        "alert": alert.pk,
+        "level": level.pk,
         "slot": installed.slot("A1").pk,
         "camera": installed.camera.pk,
         "viewpoint": installed.viewpoint.pk,

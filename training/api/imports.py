@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from django.core.files.storage import default_storage
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
-from rest_framework import exceptions, mixins, parsers, serializers
+from rest_framework import mixins, parsers, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -16,7 +15,7 @@ from occupancy.api.scoped import (
     InLotField,
     KeyedSerializer,
     LotAdminViewSet,
-    image_response,
+    stored_image_response,
     validated,
 )
 from occupancy.api.wire import check_body_size
@@ -94,7 +93,4 @@ class Imports(
     @action(detail=True, url_path=r"overlays/(?P<number>\d)")
     def overlay(self, request: Request, number: str, **kwargs: str) -> HttpResponse:
         """One of the preview's frames with its labels drawn, counting from 0."""
-        if not default_storage.exists(key := overlay_key(self.get_object(), int(number))):
-            raise exceptions.NotFound("The preview has no such overlay.")
-        with default_storage.open(key) as file:
-            return image_response(file.read())
+        return stored_image_response(overlay_key(self.get_object(), int(number)))

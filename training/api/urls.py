@@ -3,7 +3,7 @@
 from rest_framework.routers import SimpleRouter
 
 from occupancy.api.urls import IN_LOT
-from training.api import imports, labels, runs
+from training.api import imports, labels, layouts, runs
 
 router = SimpleRouter()
 router.register(f"{IN_LOT}/labels", labels.Labels)
@@ -11,5 +11,6 @@ router.register(f"{IN_LOT}/training-frames", labels.Frames)
 router.register(f"{IN_LOT}/imports", imports.Imports)
 router.register(f"{IN_LOT}/runs", runs.Runs)
 router.register(f"{IN_LOT}/models", runs.Versions)
+router.register(f"{IN_LOT}/viewpoints", layouts.LayoutFiles, "layout-file")
 
 urlpatterns = router.urls

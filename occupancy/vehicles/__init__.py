@@ -1,0 +1,1 @@
+"""The `vehicles` queue: calibrate, find footprints, judge them, and follow them over time."""
