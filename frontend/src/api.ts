@@ -15,10 +15,9 @@ export class ApiError extends Error {
 /** A string body is sent as the JSON that it already is. */
 export async function call<T>(method: string, url: string, body?: unknown): Promise<T> {
   const headers: Record<string, string> = { "X-CSRFToken": session.csrfToken };
-  if (body !== undefined && !(body instanceof FormData))
-    headers["Content-Type"] = "application/json";
-  const payload =
-    body instanceof FormData || typeof body === "string" ? body : JSON.stringify(body);
+  const isRaw = body instanceof FormData || body instanceof Blob;
+  if (body !== undefined && !isRaw) headers["Content-Type"] = "application/json";
+  const payload = isRaw || typeof body === "string" ? body : JSON.stringify(body);
   const response = await fetch(url, { method, headers, body: payload }).catch(() => {
     throw new ApiError("The server cannot be reached. Check that it is running.");
   });

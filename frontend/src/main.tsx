@@ -9,6 +9,8 @@ import "./styles/base.css";
 import "./styles/components.css";
 import "./styles/map.css";
 import "./styles/training.css";
+import "./styles/alerts.css";
+import "./styles/editor.css";
 
 const NotFound = () => (
   <Empty title="There is no such page">

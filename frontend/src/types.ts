@@ -1,6 +1,7 @@
 export type State = "free" | "occupied" | "unknown" | "closed";
 export type Role = "viewer" | "manager" | "admin";
-export type Polygon = [number, number][];
+export type Point = [number, number];
+export type Polygon = Point[];
 export type Tally = Record<State | "total", number>;
 
 export const STATES: State[] = ["free", "occupied", "unknown", "closed"];
@@ -27,6 +28,7 @@ export interface Lot {
   debounce_s: number;
   role: Role;
   availability: Tally & { updated_at: string | null };
+  open_alerts: number;
 }
 
 export interface MapSlot {
@@ -44,10 +46,24 @@ export interface Viewpoint {
   width: number;
   height: number;
   slots: { id: string; polygon: Polygon }[];
+  level: number | null;
+  place: Place | null;
+}
+
+export interface Place {
+  x: number;
+  y: number;
+  heading_deg: number;
+}
+
+export interface Level {
+  key: number;
+  name: string;
+  underlay: { version: string; box: [number, number, number, number] } | null;
 }
 
 export interface LotMap {
-  levels: { key: number; name: string }[];
+  levels: Level[];
   slots: MapSlot[];
   viewpoints: Viewpoint[];
 }

@@ -35,3 +35,27 @@ def sign_in(page, url, username, password):
     page.get_by_label("Password").fill(password)
     page.get_by_role("button", name="Sign in").click()
     expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+
+
+class Stage:
+    """The editor's drawing, addressed in its own units: a frame's pixels, or a plan's metres."""
+
+    def __init__(self, page, name="The"):
+        self.mouse, self.svg = page.mouse, page.get_by_role("application", name=name)
+
+    def on_screen(self, spot):
+        script = """async (svg, [x, y]) => {
+          await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+          const shown = new DOMPoint(x, y).matrixTransform(svg.getScreenCTM());
+          return [shown.x, shown.y];
+        }"""
+        return self.svg.evaluate(script, [float(value) for value in spot])
+
+    def click(self, spot):
+        self.mouse.click(*self.on_screen(spot))
+
+    def drag(self, start, end):
+        self.mouse.move(*self.on_screen(start))
+        self.mouse.down()
+        self.mouse.move(*self.on_screen(end), steps=5)
+        self.mouse.up()

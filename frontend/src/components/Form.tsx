@@ -42,6 +42,26 @@ export function Field({ label, children }: { label: string; children: ComponentC
   );
 }
 
+interface ChoiceProps {
+  /** Values, each with its text. */
+  options: (readonly [string | number, string])[];
+  value: string | number;
+  onInput: (event: { currentTarget: { value: string } }) => void;
+  "aria-label"?: string;
+}
+
+export function Choice({ options, ...props }: ChoiceProps) {
+  return (
+    <select {...props}>
+      {options.map(([value, text]) => (
+        <option key={value} value={value}>
+          {text}
+        </option>
+      ))}
+    </select>
+  );
+}
+
 interface FileButtonProps {
   onFiles: (files: File[]) => void;
   accept?: string;

@@ -1,4 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
+import { type Dated, dated } from "../alerts/dated";
+import type { Survey } from "../alerts/types";
 import type { JobMessage } from "../training/types";
 import type { State } from "../types";
 import { advance, type StatesMessage, type Stream } from "./stream";
@@ -19,6 +21,12 @@ export interface Live {
   /** When each viewpoint last announced a frame. */
   frames: Record<number, number>;
   jobs: Record<string, JobMessage>;
+  /** Counts changes to alerts. */
+  alerts: number;
+  /** Counts new calibrations, each of which may move slots on the plan. */
+  calibrations: number;
+  /** Those that have come since the last snapshot, by viewpoint. */
+  surveys: Record<number, Dated>;
 }
 
 const START: Live = {
@@ -28,6 +36,9 @@ const START: Live = {
   snapshots: 0,
   frames: {},
   jobs: {},
+  alerts: 0,
+  calibrations: 0,
+  surveys: {},
 };
 
 /** Follows a lot's socket, reconnecting and resynchronising by itself. */
@@ -59,7 +70,7 @@ export function useLive(slug: string): Live {
       retry = window.setTimeout(connect, wait);
     }
 
-    function receive(message: StatesMessage | JobMessage | FrameMessage) {
+    function receive(message: StatesMessage | JobMessage | MemberMessage) {
       const now = Date.now();
       [heardAt, unanswered] = [now, 0];
       if (message.type === "snapshot" || message.type === "update") {
@@ -72,6 +83,7 @@ export function useLive(slug: string): Live {
           connected: true,
           staleSince: null,
           snapshots: old.snapshots + added,
+          surveys: added ? {} : old.surveys,
         }));
       } else if (message.type === "frame") {
         const { viewpoint } = message;
@@ -82,6 +94,12 @@ export function useLive(slug: string): Live {
         );
       } else if (message.type === "job") {
         change(({ jobs }) => ({ jobs: { ...jobs, [`${message.kind}:${message.key}`]: message } }));
+      } else if (message.type === "alert") {
+        change(({ alerts }) => ({ alerts: alerts + 1 }));
+      } else if (message.type === "calibration") {
+        change(({ calibrations }) => ({ calibrations: calibrations + 1 }));
+      } else if (message.type === "vehicles") {
+        change(({ surveys }) => ({ surveys: { ...surveys, [message.viewpoint]: dated(message) } }));
       }
     }
 
@@ -100,7 +118,8 @@ export function useLive(slug: string): Live {
   return live;
 }
 
-interface FrameMessage {
-  type: "frame";
-  viewpoint: number;
-}
+type MemberMessage =
+  | { type: "frame"; viewpoint: number }
+  | { type: "alert" }
+  | { type: "calibration" }
+  | ({ type: "vehicles" } & Survey);

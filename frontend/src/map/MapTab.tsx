@@ -1,20 +1,26 @@
 import { useState } from "preact/hooks";
-import { get, getAll } from "../api";
+import { titleOf } from "../alerts/AlertCard";
+import { FootprintLegend } from "../alerts/Footprints";
+import { unjudgedSlots, vehiclesOn } from "../alerts/merging";
+import { useSurveys } from "../alerts/surveys";
+import { getAll } from "../api";
 import { Counts } from "../components/Counts";
 import { Empty, When } from "../components/feedback";
-import { label } from "../format";
+import { count, label } from "../format";
 import { useLoaded } from "../hooks";
 import { tally } from "../live/stream";
 import type { TabProps } from "../pages/LotPage";
 import { type Camera, KINDS, type LotMap, type MapSlot, type State } from "../types";
 import { SlotPanel } from "./SlotPanel";
+import { useMap } from "./useMap";
 import { CameraView, PlanView } from "./views";
 
 const CAMERAS_AT_ONCE = 4;
+const ALERTS_AT_ONCE = 4;
 
 export function MapTab(props: TabProps) {
   const { lot, api, live } = props;
-  const map = useLoaded(`${api}/map/`, get<LotMap>, { version: live.snapshots });
+  const map = useMap(api, live);
   return (
     <When loaded={map}>
       {(data) =>
@@ -34,10 +40,15 @@ export function MapTab(props: TabProps) {
   );
 }
 
-function LiveMap({ lot, api, live, map }: TabProps & { map: LotMap }) {
+function LiveMap({ lot, api, live, map, openAlerts }: TabProps & { map: LotMap }) {
   const cameras = useLoaded(`${api}/cameras/`, getAll<Camera>, { everyMs: 3000 });
   const [selected, select] = useState<string>();
   const [shownCameras, setShownCameras] = useState(CAMERAS_AT_ONCE);
+  const [showsVehicles, setShowsVehicles] = useState(true);
+  const surveys = useSurveys(api, live);
+  const drawn = showsVehicles ? surveys : [];
+  const unjudged = unjudgedSlots(map, surveys);
+  const open = new Set(openAlerts.map(({ key }) => key));
   const stateOf = (id: string): State => live.states.get(id) ?? "unknown";
   const selection = { stateOf, selected, select };
   const slot = map.slots.find(({ id }) => id === selected);
@@ -53,7 +64,7 @@ function LiveMap({ lot, api, live, map }: TabProps & { map: LotMap }) {
       slots: map.slots.filter((each) => each.kind === kind),
     })),
   ].map((group) => group.filter(({ slots }) => slots.length));
-  const [levels = []] = groups;
+  const levels = map.levels.filter(({ key }) => map.slots.some(({ level }) => level === key));
   return (
     <div class={`map-layout ${live.staleSince ? "stale" : ""}`}>
       <aside class="stack">
@@ -71,13 +82,37 @@ function LiveMap({ lot, api, live, map }: TabProps & { map: LotMap }) {
                 ])}
               </dl>
             ))}
+          {surveys.length > 0 && (
+            <>
+              <label class="ruled">
+                <input
+                  type="checkbox"
+                  checked={showsVehicles}
+                  onChange={() => setShowsVehicles(!showsVehicles)}
+                />{" "}
+                Show vehicles
+              </label>
+              {showsVehicles && <FootprintLegend />}
+            </>
+          )}
         </section>
+        {openAlerts.length > 0 && (
+          <a class="card alert-links" href={`/lots/${lot.slug}/alerts/`}>
+            <h2>{count(openAlerts.length, "open alert")}</h2>
+            {openAlerts.slice(0, ALERTS_AT_ONCE).map((alert) => (
+              <span key={alert.key} class="muted">
+                {titleOf(alert)}
+              </span>
+            ))}
+          </a>
+        )}
         {slot ? (
           <SlotPanel
             api={api}
             slot={slot}
             state={stateOf(slot.id)}
             role={lot.role}
+            unjudged={surveys.length ? unjudged.get(slot.id) : undefined}
             frameAt={Math.max(0, ...showing.map(({ key }) => live.frames[key] ?? 0))}
             close={() => select(undefined)}
           />
@@ -85,29 +120,34 @@ function LiveMap({ lot, api, live, map }: TabProps & { map: LotMap }) {
           <p class="muted wide-only">
             {map.slots.length
               ? "Select a slot for its picture, age and confidence."
-              : "There are no slots yet. An admin can load a layout under Set-up."}
+              : "There are no slots yet. An admin can draw them in the Editor."}
           </p>
         )}
       </aside>
       <div class="views">
         <div class="stack">
-          {levels.map(({ name, slots }) => {
-            const shapes = slots.flatMap(({ id, kind, outline }) =>
-              outline ? [{ id, kind, polygon: outline }] : [],
-            );
-            const title = levels.length > 1 ? name : "Plan";
-            return (
-              shapes.length > 0 && (
-                <PlanView key={name} title={title} shapes={shapes} {...selection} />
-              )
-            );
-          })}
+          {levels.map((level) => (
+            <PlanView
+              key={level.key}
+              title={levels.length > 1 ? level.name : "Plan"}
+              {...{ api, level, ...selection }}
+              shapes={map.slots.flatMap(({ id, kind, outline, level: on }) =>
+                outline && on === level.key
+                  ? [{ id, kind, polygon: outline, unjudged: drawn.length ? unjudged.get(id) : "" }]
+                  : [],
+              )}
+              vehicles={vehiclesOn(level.key, drawn)}
+              openAlerts={open}
+            />
+          ))}
         </div>
         <div class="stack">
           {map.viewpoints.slice(0, shownCameras).map((viewpoint) => (
             <CameraView
               key={viewpoint.key}
               viewpoint={viewpoint}
+              survey={drawn.find((survey) => survey.viewpoint === viewpoint.key)}
+              openAlerts={open}
               camera={cameras.data?.find(({ key }) => key === viewpoint.camera)}
               frameUrl={`${api}/viewpoints/${viewpoint.key}/frame/?at=${live.frames[viewpoint.key] ?? 0}`}
               {...selection}

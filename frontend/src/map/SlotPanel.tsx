@@ -7,7 +7,12 @@ import { KINDS, type MapSlot, type Role, type State } from "../types";
 
 interface SlotDetail {
   is_closed: boolean;
-  status: { since: string | null; p_occupied: number | null; read_at: string | null };
+  status: {
+    since: string | null;
+    p_occupied: number | null;
+    read_at: string | null;
+    is_blocked: boolean;
+  };
 }
 
 interface Props {
@@ -17,17 +22,18 @@ interface Props {
   role: Role;
   /** When a frame that shows the slot last arrived. */
   frameAt: number;
+  unjudged?: string;
   close: () => void;
 }
 
-export function SlotPanel({ api, slot, state, role, frameAt, close }: Props) {
+export function SlotPanel({ api, slot, state, role, frameAt, unjudged, close }: Props) {
   const url = `${api}/slots/${slot.key}/`;
   const detail = useLoaded(url, get<SlotDetail>, { version: `${state} ${frameAt}` });
   const action = useAction();
   const [failedUrl, setFailedUrl] = useState("");
   const cropUrl = `${url}crop/?at=${frameAt}`;
   const edit = (fields: object) => action.run(() => call("PATCH", url, fields).then(detail.reload));
-  const { since, p_occupied: p = null, read_at } = detail.data?.status ?? {};
+  const { since, p_occupied: p = null, read_at, is_blocked } = detail.data?.status ?? {};
   return (
     <section class="card stack slot-panel" aria-label={`Slot ${slot.id}`}>
       <header class="row">
@@ -50,7 +56,7 @@ export function SlotPanel({ api, slot, state, role, frameAt, close }: Props) {
             onError={() => setFailedUrl(cropUrl)}
           />
         )}
-        <dl>
+        <dl class="facts">
           <dt>{label(state)} for</dt>
           <dd>{since ? <Age since={since} suffix="" /> : "–"}</dd>
           <dt>Last seen</dt>
@@ -63,6 +69,8 @@ export function SlotPanel({ api, slot, state, role, frameAt, close }: Props) {
           </dd>
         </dl>
       </div>
+      {is_blocked && <p class="notice warn">A badly parked vehicle blocks this slot.</p>}
+      {unjudged && <p class="muted">Parking here is not judged: {unjudged}.</p>}
       <div class="row">
         <select
           class="grow"

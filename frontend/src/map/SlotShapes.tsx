@@ -6,6 +6,10 @@ export interface Shape {
   id: string;
   polygon: Polygon;
   kind?: string;
+  /** The footprint of the vehicle in it, where that is known. */
+  car?: Polygon;
+  /** Why parking here is not judged, if it is not. */
+  unjudged?: string;
 }
 
 export interface Selection {
@@ -42,7 +46,7 @@ export function SlotShapes({ shapes, stateOf, selected, select }: Selection & { 
 
   return (
     <g>
-      {shapes.map(({ id, polygon, kind = "standard" }, index) => {
+      {shapes.map(({ id, polygon, kind = "standard", car, unjudged }, index) => {
         const state = stateOf(id);
         const [x, y] = centre(polygon);
         const fontSize = size(polygon) * Math.min(0.24, 0.95 / id.length);
@@ -61,17 +65,28 @@ export function SlotShapes({ shapes, stateOf, selected, select }: Selection & { 
             onClick={() => select(id)}
             onKeyDown={(event) => onKeyDown(event, index)}
           >
+            {unjudged && <title>Parking is not judged: {unjudged}</title>}
             <polygon class="bay" points={shrunk(polygon, 0.96).join(" ")} />
             {state === "occupied" && (
               <polygon
                 class="car"
-                points={shrunk(polygon, 0.66).join(" ")}
+                points={(car ? shrunk(car, 0.94) : shrunk(polygon, 0.66)).join(" ")}
                 stroke-width={size(polygon) * 0.1}
               />
             )}
             <text x={x} y={mark ? y - fontSize * 0.5 : y} font-size={fontSize}>
               {id}
             </text>
+            {unjudged && (
+              <text
+                class="unjudged-mark"
+                x={x}
+                y={y - fontSize * (mark ? 1.6 : 1.15)}
+                font-size={size(polygon) * 0.2}
+              >
+                ∅
+              </text>
+            )}
             {mark && (
               <text
                 class="mark"

@@ -1,4 +1,7 @@
-import type { Polygon } from "../types";
+import type { Point, Polygon } from "../types";
+
+/** Left, top, width and height. */
+export type Box = [number, number, number, number];
 
 export function centre(polygon: Polygon): [number, number] {
   const sum = (axis: 0 | 1) => polygon.reduce((total, corner) => total + corner[axis], 0);
@@ -14,8 +17,7 @@ export function size(polygon: Polygon): number {
   return Math.sqrt(Math.abs(twice) / 2);
 }
 
-/** Left, top, width and height. */
-export function bounds(polygons: Polygon[], margin: number): [number, number, number, number] {
+export function bounds(polygons: Polygon[], margin: number): Box {
   const corners = polygons.flat();
   const extreme = (pick: typeof Math.min, axis: 0 | 1) =>
     corners.map((corner) => corner[axis]).reduce((a, b) => pick(a, b));
@@ -27,3 +29,22 @@ export function shrunk(polygon: Polygon, factor: number): Polygon {
   const [cx, cy] = centre(polygon);
   return polygon.map(([x, y]) => [cx + (x - cx) * factor, cy + (y - cy) * factor]);
 }
+
+export const distance = (a: Point, b: Point) => Math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2);
+
+export const scaled = (polygon: Polygon, across: number, down: number): Polygon =>
+  polygon.map(([x, y]) => [x * across, y * down]);
+
+export const edges = (polygon: Polygon) =>
+  polygon.map((corner, i): [Point, Point] => [corner, polygon[(i + 1) % polygon.length] ?? corner]);
+
+export const cornersOf = ([left, top, width, height]: Box): Polygon => [
+  [left, top],
+  [left + width, top],
+  [left + width, top + height],
+  [left, top + height],
+];
+
+/** Many shapes as one SVG path, which a browser draws far faster than as many elements. */
+export const pathOf = (polygons: Polygon[], isClosed = true) =>
+  polygons.map((polygon) => (polygon.length ? `M${polygon}${isClosed ? "Z" : ""}` : "")).join("");

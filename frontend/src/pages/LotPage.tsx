@@ -1,5 +1,10 @@
+import { AlertsTab } from "../alerts/AlertsTab";
+import type { Alert } from "../alerts/types";
 import { get, MANAGE } from "../api";
 import { Age, Badge, Empty, When } from "../components/feedback";
+import { CalibrationTab } from "../editor/CalibrationTab";
+import { PlanTab } from "../editor/PlanTab";
+import { SlotsTab } from "../editor/SlotsTab";
 import { useLoaded, useTitle } from "../hooks";
 import { type Live, useLive } from "../live/useLive";
 import { MapTab } from "../map/MapTab";
@@ -7,28 +12,37 @@ import { SetupTab } from "../setup/SetupTab";
 import { ImportTab } from "../training/ImportTab";
 import { LabelTab } from "../training/LabelTab";
 import { ModelTab } from "../training/ModelTab";
-import type { Lot } from "../types";
+import type { Lot, Page } from "../types";
 
 export interface TabProps {
   lot: Lot;
   /** The lot's address in the API. */
   api: string;
   live: Live;
+  openAlerts: Alert[];
   reloadLot: () => Promise<void>;
 }
 
 const TABS = [
   { path: "", name: "Map", Body: MapTab },
+  { path: "alerts", name: "Alerts", Body: AlertsTab },
+  { path: "editor", name: "Editor", Body: SlotsTab },
+  { path: "calibration", under: "editor", Body: CalibrationTab },
+  { path: "plan", under: "editor", Body: PlanTab },
   { path: "label", name: "Label", Body: LabelTab },
   { path: "import", name: "Import", Body: ImportTab },
   { path: "model", name: "Model", Body: ModelTab },
   { path: "setup", name: "Set-up", Body: SetupTab },
 ];
+const TABS_FOR_EVERYONE = 2;
 
 export function LotPage({ slug, tab }: { slug: string; tab: string }) {
   const api = `${MANAGE}/lots/${encodeURIComponent(slug)}`;
   const live = useLive(slug);
   const loaded = useLoaded(`${api}/`, get<Lot>, { version: live.staleSince });
+  const open = useLoaded(`${api}/alerts/?status=open&page_size=1000`, get<Page<Alert>>, {
+    version: live.alerts + live.snapshots,
+  }).data;
   useTitle(loaded.data?.name ?? slug);
   if (loaded.error?.status === 404) {
     return (
@@ -39,8 +53,8 @@ export function LotPage({ slug, tab }: { slug: string; tab: string }) {
   }
   if (!loaded.data) return <When loaded={loaded}>{() => null}</When>;
   const lot = loaded.data;
-  const tabs = lot.role === "admin" ? TABS : TABS.slice(0, 1);
-  const Body = tabs.find(({ path }) => path === tab)?.Body;
+  const tabs = lot.role === "admin" ? TABS : TABS.slice(0, TABS_FOR_EVERYONE);
+  const { Body, under = tab } = tabs.find(({ path }) => path === tab) ?? {};
   return (
     <>
       <div class="lot-head">
@@ -52,19 +66,20 @@ export function LotPage({ slug, tab }: { slug: string; tab: string }) {
             </Badge>
           </span>
         </div>
-        {tabs.length > 1 && (
-          <nav class="tabs" aria-label="Lot">
-            {tabs.map(({ path, name }) => (
+        <nav class="tabs" aria-label="Lot">
+          {tabs
+            .filter(({ name }) => name)
+            .map(({ path, name }) => (
               <a
                 key={path}
                 href={`/lots/${slug}/${path && `${path}/`}`}
-                aria-current={path === tab && "page"}
+                aria-current={path === under && "page"}
               >
                 {name}
+                {path === "alerts" && !!open?.count && <Badge tone="bad">{open.count}</Badge>}
               </a>
             ))}
-          </nav>
-        )}
+        </nav>
       </div>
       {live.staleSince && (
         <p class="notice warn">
@@ -73,7 +88,13 @@ export function LotPage({ slug, tab }: { slug: string; tab: string }) {
         </p>
       )}
       {Body ? (
-        <Body lot={lot} api={api} live={live} reloadLot={loaded.reload} />
+        <Body
+          lot={lot}
+          api={api}
+          live={live}
+          openAlerts={open?.results ?? []}
+          reloadLot={loaded.reload}
+        />
       ) : (
         <Empty title="There is no such page, or it needs the admin role" />
       )}

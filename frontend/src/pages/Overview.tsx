@@ -3,6 +3,7 @@ import { call, getAll, MANAGE } from "../api";
 import { Counts } from "../components/Counts";
 import { Field, Form } from "../components/Form";
 import { Age, Badge, Empty, When } from "../components/feedback";
+import { count } from "../format";
 import { useLoaded, useTitle } from "../hooks";
 import { session } from "../session";
 import type { Lot } from "../types";
@@ -41,6 +42,7 @@ function LotTile({ lot }: { lot: Lot }) {
     <a class="card stack" href={`/lots/${lot.slug}/`}>
       <div class="row">
         <h2 class="grow">{lot.name}</h2>
+        {lot.open_alerts > 0 && <Badge tone="bad">{count(lot.open_alerts, "open alert")}</Badge>}
         <Badge>{lot.is_public ? "Public" : "Private"}</Badge>
       </div>
       <Counts tally={lot.availability} />

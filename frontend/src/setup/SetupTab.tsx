@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { ParkingSettingsForm } from "../alerts/ParkingSettings";
 import { call } from "../api";
 import { Field, Form } from "../components/Form";
 import type { TabProps } from "../pages/LotPage";
@@ -53,6 +54,7 @@ export function SetupTab({ lot, api, reloadLot }: TabProps) {
           )}
         </p>
       </section>
+      <ParkingSettingsForm api={api} />
       <Members api={api} />
     </>
   );
