@@ -74,9 +74,8 @@ def _check_changed_outlines(edit: DrawingEdit, notes: list[str]) -> None:
         ("no-parking zone", draft.no_parking, base.no_parking),
         ("mask", draft.masks, base.masks),
     ):
-        unchanged = set(map(repr, before))
         for index, zone in enumerate(zones):
-            if repr(zone) not in unchanged:
+            if zone not in before:
                 zones[index] = _checked(f"{name} {index + 1}", checked_zone, zone)
 
 

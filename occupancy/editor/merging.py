@@ -118,11 +118,15 @@ class Merge:
         return list(slots.values())
 
 
-def _merged_set(base: list[Value], mine: list[Value], theirs: list[Value]) -> list[Value]:
+def _by_corners(zones: list[Corners]) -> dict[tuple[tuple[float, ...], ...], Corners]:
+    return {tuple(map(tuple, zone)): zone for zone in zones}
+
+
+def _merged_set(base: list[Corners], mine: list[Corners], theirs: list[Corners]) -> list[Corners]:
     """When two people reshape one zone, both versions stay."""
-    before, after, current = ({repr(each): each for each in side} for side in (base, mine, theirs))
-    kept = {text: each for text, each in current.items() if text in after or text not in before}
-    return list((kept | {text: after[text] for text in after if text not in before}).values())
+    before, after, current = map(_by_corners, (base, mine, theirs))
+    kept = {key: zone for key, zone in current.items() if key in after or key not in before}
+    return list((kept | {key: after[key] for key in after if key not in before}).values())
 
 
 def _is_in_same_place(first: DrawnSlot, second: DrawnSlot) -> bool:

@@ -68,9 +68,8 @@ class Ground:
     def calibrated(self) -> Calibration:
         if calibration := self.calibration:
             return calibration
-        # The vehicles of an earlier frame still tell the same, unless the camera has moved.
-        size, sightings = cache.get(self._sightings_key, (None, None))
-        return self._calibrate(sightings if size == self.frame_size else None, vehicles_tried=0)
+        view, sightings = cache.get(self._sightings_key, (None, None))
+        return self._calibrate(sightings if view == self._view else None, vehicles_tried=0)
 
     def refined(self, sightings: Sightings, now: datetime) -> Calibration:
         """Calibrates again only with clearly more vehicles, so that the plan soon holds still."""
@@ -87,7 +86,7 @@ class Ground:
         if before and calibration.doubt and not before.doubt:
             calibration = before
         elif sightings is not None:
-            cache.set(self._sightings_key, (self.frame_size, sightings), _SIGHTINGS_KEPT_S)
+            cache.set(self._sightings_key, (self._view, sightings), _SIGHTINGS_KEPT_S)
         fields = {
             "result": calibration.model_dump(mode="json"),
             "basis": self.basis,
@@ -105,3 +104,8 @@ class Ground:
     @property
     def _sightings_key(self) -> str:
         return f"sightings:{self.viewpoint.pk}"
+
+    @property
+    def _view(self) -> tuple[tuple[int, int], datetime | None]:
+        """An earlier frame's vehicles tell the same for as long as this holds."""
+        return self.frame_size, self.viewpoint.referenced_at

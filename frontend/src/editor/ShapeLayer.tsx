@@ -5,7 +5,7 @@ import type { Selecting } from "./selecting";
 import type { Shape } from "./shapes";
 import type { Draft } from "./useDraft";
 
-const MIN_LABELLED_PX = 24;
+const LETTER_PX = 11;
 const MAX_LABELS = 250;
 
 interface Props {
@@ -27,9 +27,12 @@ export function ShapeLayer({ draft, selecting, styleOf, pixel, visible }: Props)
     const labels = shapes.map((shape) => {
       const style = styleOf?.(shape) ?? "";
       add(`is-${shape.type} ${style}`, shape.polygon);
-      if (style.includes("occupied")) add("is-car", shrunk(shape.polygon, 0.6));
+      if (style.includes("occupied")) add("is-car", shrunk(shape.polygon, 0.45));
       const text = /warned|faulty/.test(style) ? `⚠ ${shape.name}` : shape.name;
-      const room = shape.type === "slot" ? size(shape.polygon) : Number.POSITIVE_INFINITY;
+      const room =
+        shape.type === "slot"
+          ? size(shape.polygon) / Math.max(text.length, 2)
+          : Number.POSITIVE_INFINITY;
       return { uid: shape.uid, text, at: centre(shape.polygon), room };
     });
     const paths = [...groups].map(([style, all]) => (
@@ -41,7 +44,7 @@ export function ShapeLayer({ draft, selecting, styleOf, pixel, visible }: Props)
   const legible = labels.filter(
     ({ text, at: [x, y], room }) =>
       text &&
-      room > MIN_LABELLED_PX * pixel &&
+      room > LETTER_PX * pixel &&
       Math.abs(x - left - width / 2) < width / 2 &&
       Math.abs(y - top - height / 2) < height / 2,
   );

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { ApiError } from "../api";
 import { Problem } from "../components/feedback";
 import { useAction } from "../hooks";
@@ -25,10 +25,16 @@ export function Toolbar<Tool extends string>(props: Props<Tool>) {
   const action = useAction();
   const [notes, setNotes] = useState<string[]>();
   const [isConflict, setConflict] = useState(false);
+  // The editor is inert while it saves, which takes the focus from it.
+  const focused = useRef<HTMLElement | null>(null);
+  useEffect(() => {
+    if (!action.busy) focused.current?.focus({ preventScroll: true });
+  }, [action.busy]);
   const entries = Object.entries(tools) as [Tool, [string, string]][];
 
   const save = (onConflict: OnConflict) =>
     action.run(async () => {
+      focused.current = document.activeElement as HTMLElement;
       setConflict(false);
       const saved = await props.save(onConflict).catch((error: ApiError) => {
         setConflict(error.status === 409);

@@ -45,6 +45,15 @@ export const cornersOf = ([left, top, width, height]: Box): Polygon => [
   [left, top + height],
 ];
 
+const short = (value: number) => Math.round(value * 100) / 100;
+
 /** Many shapes as one SVG path, which a browser draws far faster than as many elements. */
-export const pathOf = (polygons: Polygon[], isClosed = true) =>
-  polygons.map((polygon) => (polygon.length ? `M${polygon}${isClosed ? "Z" : ""}` : "")).join("");
+export function pathOf(polygons: Polygon[], isClosed = true): string {
+  let path = "";
+  for (const polygon of polygons) {
+    for (const [index, [x, y]] of polygon.entries())
+      path += `${index ? "L" : "M"}${short(x)} ${short(y)}`;
+    if (isClosed && polygon.length) path += "Z";
+  }
+  return path;
+}
