@@ -13,6 +13,7 @@ COMMANDS = {
     "serve": ("parkweb.commands.serve", "Migrate the database and serve Parkweb"),
     "worker": ("parkweb.commands.worker", "Run tasks, in production"),
     "scheduler": ("parkweb.commands.scheduler", "Queue the work that is due, in production"),
+    "relay": ("occupancy.relay_command", "Push the frames of this site's cameras to a server"),
     "classify": ("occupancy.classify_command", "Print each slot's state in some frames"),
     "adapt": ("training.adapt_command", "Fine-tune a model to one camera's frames"),
     "test": ("parkweb.commands.test", "Run the tests; further arguments go to pytest"),

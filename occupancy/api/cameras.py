@@ -2,22 +2,28 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.db import transaction
 from django.http import HttpResponse
 from django.utils import timezone
 from drf_spectacular.utils import (
     OpenApiParameter,
     extend_schema,
-    extend_schema_field,
     inline_serializer,
 )
-from rest_framework import exceptions, serializers, viewsets
+from rest_framework import exceptions, parsers, serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from occupancy import access, editing
+from occupancy.api.camera_checks import AcceptanceSerializer, ProposalSerializer, proposed, tested
+from occupancy.api.camera_serializers import (
+    CameraSerializer,
+    CameraTestSerializer,
+    TestedCamera,
+    TestResultSerializer,
+)
+from occupancy.api.errors import Conflict
 from occupancy.api.live_map import CornersField, MapViewSerializer
 from occupancy.api.scoped import (
     JPEG,
@@ -28,62 +34,18 @@ from occupancy.api.scoped import (
     require_site_admin,
     validated,
 )
-from occupancy.cameras import source_named, source_of
+from occupancy.api.wire import check_body_size
+from occupancy.cameras import source_of
+from occupancy.cameras.video import MAX_VIDEO_BYTES, discard_video, replace_video
 from occupancy.models import Camera, Level, Viewpoint
-from occupancy.pipeline import frame_cache
+from occupancy.pipeline import frame_cache, realignment, troubles
 from occupancy.pipeline.masking import set_masks
 from occupancy.vision.layout import parse_layout
 from occupancy.vision.masks import MAX_MASKS, checked_masks
 
-_STATUSES = ("live", "faulty", "silent", "waiting", "disabled")
-
-
-class CameraSerializer(KeyedSerializer):
-    source = serializers.ChoiceField(list(settings.CAMERA_SOURCES), default="push")  # type: ignore[assignment]
-    viewpoints: serializers.Field[Any, Any, Any, Any] = serializers.PrimaryKeyRelatedField(
-        many=True, read_only=True
-    )
-    status = serializers.SerializerMethodField()
-    last_frame_at = serializers.SerializerMethodField()
-
-    class Meta:
-        model = Camera
-        fields = (
-            *("key", "name", "source", "config", "interval_s", "is_enabled", "viewpoints"),
-            *("status", "last_frame_at", "fault", "fault_at"),
-        )
-        read_only_fields = ("fault", "fault_at")
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if attrs.keys() & {"source", "config"}:
-            source = source_named(attrs.get("source") or getattr(self.instance, "source", "push"))
-            if source.is_polled:
-                require_site_admin(self.context["request"], "set where a camera's frames come from")
-            config = source.config_serializer(
-                data=attrs.get("config", getattr(self.instance, "config", {}))
-            )
-            if not config.is_valid():
-                raise serializers.ValidationError({"config": config.errors})
-            attrs["config"] = dict(config.validated_data)
-        return attrs
-
-    def to_representation(self, instance: Any) -> dict[str, Any]:
-        hidden: dict[str, Any] = {} if self.context["request"].user.is_superuser else {"config": {}}
-        return super().to_representation(instance) | hidden
-
-    @extend_schema_field(serializers.DateTimeField(allow_null=True))
-    def get_last_frame_at(self, camera: Camera) -> Any:
-        return max((v.read_at for v in camera.viewpoints.all() if v.read_at), default=None)
-
-    @extend_schema_field(serializers.ChoiceField(_STATUSES))
-    def get_status(self, camera: Camera) -> str:
-        if not camera.is_enabled:
-            return "disabled"
-        if camera.fault:
-            return "faulty"
-        if not (last_frame_at := self.get_last_frame_at(camera)):
-            return "waiting"
-        return "live" if last_frame_at + camera.reading_lifetime > timezone.now() else "silent"
+# After a change to one of these, the camera is asked at once and gets time to answer.
+_RESTARTING = {"source", "config", "sealed_credentials", "interval_s", "tour_s", "is_enabled"}
+_FILE = {"type": "string", "format": "binary"}
 
 
 @extend_schema(tags=["cameras"])
@@ -98,14 +60,51 @@ class Cameras(LotScopedViewSet, viewsets.ModelViewSet[Camera]):
         serializer.instance = editing.add_camera(self.lot, **serializer.validated_data)
 
     def perform_update(self, serializer: serializers.BaseSerializer[Camera]) -> None:
+        now, given, old = timezone.now(), serializer.validated_data, serializer.instance
+        changed = {name for name, value in given.items() if getattr(old, name) != value}
+        restart = {"configured_at": now, "next_capture_at": now} if changed & _RESTARTING else {}
         with editing.editing(self.lot.pk):
-            camera = serializer.save(next_capture_at=timezone.now())
+            camera = serializer.save(**restart)
+            if changed & {"source", "config", "sealed_credentials"}:
+                camera.report_fault("")
+                Camera.objects.filter(pk=camera.pk).update(failures=0)
             if not camera.is_enabled:
                 editing.forget_readings(camera.viewpoints.all())
+                troubles.stop_watching(camera)
 
     def perform_destroy(self, instance: Camera) -> None:
         with editing.editing(self.lot.pk):
+            discard_video(instance)
             instance.delete()
+
+    @extend_schema(request=CameraTestSerializer, responses=TestResultSerializer)
+    @action(detail=False, methods=["post"])
+    def test(self, request: Request, **kwargs: str) -> Response:
+        """Tries a camera's settings without saving them: gives a frame, or the step that failed."""
+        require_site_admin(request, "test a camera")
+        camera = validated(TestedCamera, request.data, view=self).get("camera") or Camera()
+        serializer = self.get_serializer(camera, data=request.data, partial=True)
+        serializer.is_valid(raise_exception=True)
+        for name, value in serializer.validated_data.items():
+            setattr(camera, name, value)
+        if not source_of(camera).is_polled:
+            raise serializers.ValidationError("A push camera is tested by sending it a frame.")
+        return Response(tested(camera))
+
+    @extend_schema(
+        request={"multipart/form-data": {"type": "object", "properties": {"file": _FILE}}}
+    )
+    @action(detail=True, methods=["post"], parser_classes=[parsers.MultiPartParser])
+    def video(self, request: Request, **kwargs: str) -> Response:
+        """Gives a `video` camera the file that it plays."""
+        require_site_admin(request, "set where a camera's frames come from")
+        if (camera := self.get_object()).source != "video":
+            raise serializers.ValidationError("Only a camera whose source is video plays a file.")
+        check_body_size(request, MAX_VIDEO_BYTES, "A video")
+        if not (upload := request.FILES.get("file")):
+            raise serializers.ValidationError({"file": "Send the video as a form's file."})
+        replace_video(camera, upload)
+        return Response(self.get_serializer(camera).data)
 
     @extend_schema(
         request=None, responses=inline_serializer("CameraToken", {"token": serializers.CharField()})
@@ -132,8 +131,8 @@ class ViewpointSerializer(KeyedSerializer):
 
     class Meta:
         model = Viewpoint
-        fields = ("key", "camera", "name", "masks", "read_at", "frame_width", "frame_height")
-        read_only_fields = ("read_at", "frame_width", "frame_height")
+        read_only_fields = ("read_at", "frame_width", "frame_height", "referenced_at", "trouble")
+        fields = ("key", "camera", "name", "masks", *read_only_fields)
 
     def validate_masks(self, masks: list[Any]) -> list[Any]:
         return checked_masks(masks)
@@ -168,6 +167,7 @@ class Viewpoints(LotScopedViewSet, viewsets.ModelViewSet[Viewpoint]):
     def perform_destroy(self, instance: Viewpoint) -> None:
         with editing.editing(self.lot.pk):
             instance.delete()
+            troubles.close_ended_alerts(instance.camera, timezone.now())
 
     @extend_schema(responses=LayoutSerializer)
     @action(detail=True)
@@ -191,7 +191,24 @@ class Viewpoints(LotScopedViewSet, viewsets.ModelViewSet[Viewpoint]):
     @extend_schema(responses=JPEG)
     @action(detail=True)
     def frame(self, request: Request, **kwargs: str) -> HttpResponse:
-        """The latest frame, as the camera sent it."""
+        """The latest frame, masked, and with a small drift undone so that the outlines fit it."""
         if not (received := frame_cache.latest(self.get_object().pk)):
             raise exceptions.NotFound("No recent frame has arrived.")
         return image_response(received.frame.data, received.frame.media_type)
+
+    @extend_schema(request=None, responses=ProposalSerializer)
+    @action(detail=True, methods=["post"], url_path="realignment")
+    def propose_realignment(self, request: Request, **kwargs: str) -> Response:
+        """Finds where the outlines belong in the latest frame. Nothing changes until accepted."""
+        return Response(proposed(self.get_object()))
+
+    @extend_schema(request=AcceptanceSerializer)
+    @action(detail=True, methods=["post"], url_path="realignment/accept")
+    def accept_realignment(self, request: Request, **kwargs: str) -> Response:
+        """Makes the proposal's frame the reference, and moves the outlines and masks to fit it."""
+        viewpoint, given = self.get_object(), validated(AcceptanceSerializer, request.data)
+        try:
+            realignment.accept(viewpoint, given["token"], given["move_outlines"])
+        except realignment.StaleProposal:
+            raise Conflict("The view has changed since this was proposed. Look again.") from None
+        return Response(self.get_serializer(viewpoint).data)

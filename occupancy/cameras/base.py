@@ -1,22 +1,23 @@
 """What every camera source provides."""
 
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from rest_framework import serializers
 
+from occupancy.fetching.outcomes import Capture
 from occupancy.models import Camera
 
-
-class Capture(NamedTuple):
-    data: bytes
-    cursor: str = ""
-    """Handed back as `camera.cursor` at the next capture."""
+__all__ = ["CameraSource", "Capture"]
 
 
 class CameraSource:
     is_polled = True
     """The server fetches its frames, so only a site administrator may say from where."""
+    may_stall = False
+    """Its captures get threads of their own, so that no other camera waits for them."""
+    signs_in = False
+    """It has a `url`, and takes a user name and password."""
     config_serializer: type[serializers.Serializer[Any]] = serializers.Serializer
 
     def capture(self, camera: Camera, now: datetime) -> Capture | None:

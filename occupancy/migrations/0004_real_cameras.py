@@ -91,7 +91,7 @@ class Migration(migrations.Migration):
             name="referenced_at",
             field=models.DateTimeField(
                 blank=True,
-                help_text="When its reference frame was last chosen or masked.",
+                help_text="When its reference frame was chosen.",
                 null=True,
             ),
         ),

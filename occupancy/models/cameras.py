@@ -82,7 +82,7 @@ class Viewpoint(models.Model):
         null=True, blank=True, help_text="Frames collected before this may still lack a mask."
     )
     referenced_at = models.DateTimeField(
-        null=True, blank=True, help_text="When its reference frame was last chosen or masked."
+        null=True, blank=True, help_text="When its reference frame was chosen."
     )
     trouble = models.CharField(max_length=8, choices=Trouble, blank=True)
 

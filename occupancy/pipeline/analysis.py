@@ -1,21 +1,29 @@
 """Reads a viewpoint's newest frame and records what it shows."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 from django.conf import settings
 from django.utils.module_loading import import_string
 
 from occupancy.live import messages
 from occupancy.models import Viewpoint
-from occupancy.pipeline import frame_cache
+from occupancy.pipeline import frame_cache, references
 from occupancy.pipeline.frame_cache import ReceivedFrame
 from occupancy.pipeline.fusion import view_weights
+from occupancy.pipeline.masking import with_current_masks
+from occupancy.pipeline.placing import place
 from occupancy.pipeline.readers import reader_for
+from occupancy.pipeline.slot_views import SlotViews, slot_views_of
 from occupancy.pipeline.states import Change, record_readings
+from occupancy.pipeline.troubles import set_trouble
+from occupancy.pipeline.watching import Fit, Placement, Verdict, Watch
+from occupancy.vision.drift import glance_at
 from occupancy.vision.errors import BadInput
 from occupancy.vision.outlines import Outlines
-from occupancy.vision.reading import FrameReading
+from occupancy.vision.reading import FrameReading, decode_for
+from occupancy.vision.usability import frame_fault
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +36,7 @@ class AnalysedFrame:
     received: ReceivedFrame
     slots: list[int]
     outlines: Outlines
+    """As stored. They fit `received.frame` whenever the reading knows any slot."""
     reading: FrameReading
     changes: list[Change]
 
@@ -38,24 +47,65 @@ def analyse_frame(viewpoint_id: int) -> None:
     enabled = Viewpoint.objects.filter(camera__is_enabled=True).select_related("camera__lot")
     if not (viewpoint := enabled.defer("readings").filter(pk=viewpoint_id).first()):
         return
-    camera, frame = viewpoint.camera, received.frame
-    views = dict(viewpoint.slot_views.values_list("slot", "outline"))
-    slots, outlines = list(views), Outlines(list(views.values()))
+    watch = frame_cache.watch_of(viewpoint)
+    received = _brought_up_to_date(viewpoint, received, watch)
+    camera, frame, now = viewpoint.camera, received.unaligned, received.received_at
+    # Moving the outlines to the frame costs far less than moving the frame to them.
+    views = slot_views_of(viewpoint, received.placement.motion)
     try:
-        reading = reader_for(camera.lot).read(frame, outlines, frame_cache.gate_memory(viewpoint))
+        reading = _read(viewpoint, received, views)
     except BadInput as error:
         camera.report_fault(f"Frame not read: {error}")
         return
-    weights = view_weights(outlines, frame.width, frame.height).round(4).tolist()
-    readings = zip(slots, reading.known(), weights, strict=True)
+    verdict = Verdict(None, "")
+    if views.slots:
+        look = replace(received.look, fault=reading.fault)
+        watch, verdict = watch.after(received.placement, look, now)
+    if verdict.fault:
+        reading = FrameReading.of_nothing(views.outlines, verdict.fault)
+    weights = view_weights(views.outlines, frame.width, frame.height).round(4).tolist()
+    readings = zip(views.slots, reading.known(), weights, strict=True)
     known = {slot: (p, weight) for slot, p, weight in readings if p is not None}
     viewpoint.frame_width, viewpoint.frame_height = frame.width, frame.height
-    if (changes := record_readings(viewpoint, known, received.received_at)) is None:
+    if (changes := record_readings(viewpoint, known, now)) is None:
         return
     frame_cache.put_gate_memory(viewpoint, reading.memory)
-    camera.report_fault(f"Frame unusable: {reading.fault}" if reading.fault else "")
+    if views.slots and not verdict.fault:
+        watch = references.keep_up(viewpoint, received, watch)
+    frame_cache.put_watch(viewpoint, watch)
+    if verdict.trouble is not None:
+        set_trouble(viewpoint, verdict.trouble, now, verdict.fault or "")
+    camera.report_fault(f"Frame unusable: {verdict.fault}" if verdict.fault else "")
     messages.send_to_members(camera.lot_id, {"type": "frame", "viewpoint": viewpoint.pk})
-    _tell_observers(AnalysedFrame(viewpoint, received, slots, outlines, reading, changes))
+    outlines = slot_views_of(viewpoint).outlines
+    _tell_observers(AnalysedFrame(viewpoint, received, views.slots, outlines, reading, changes))
+
+
+def _brought_up_to_date(
+    viewpoint: Viewpoint, received: ReceivedFrame, watch: Watch
+) -> ReceivedFrame:
+    """The masks or the reference frame may have changed while the frame waited."""
+    placement = received.placement
+    if placement.referenced_at != viewpoint.referenced_at:
+        placement = place(viewpoint, glance_at(received.unaligned))
+    # Whoever draws the slots anew on a moved camera has realigned it.
+    is_misplaced = placement.fit in (Fit.MOVED, Fit.LOST)
+    if is_misplaced and placement.is_own and references.was_redrawn(viewpoint, watch):
+        placement = Placement(referenced_at=viewpoint.referenced_at)
+    return with_current_masks(viewpoint, replace(received, placement=placement))
+
+
+def _read(viewpoint: Viewpoint, received: ReceivedFrame, views: SlotViews) -> FrameReading:
+    """Its `fault` is about the pixels alone, wherever the camera points."""
+    frame, look, outlines = received.unaligned, received.look, views.outlines
+    if look.fault or not views.slots:
+        return FrameReading.of_nothing(outlines, look.fault)
+    if not received.placement.fits_outlines:
+        fault = None if look.is_judged else frame_fault(decode_for(frame, outlines)[1])
+        return FrameReading.of_nothing(outlines, fault)
+    reader, memory = reader_for(viewpoint.camera.lot), frame_cache.gate_memory(viewpoint)
+    reading = reader.read(frame, outlines, memory, is_usable=look.is_judged)
+    return replace(reading, probabilities=np.where(views.hidden, np.nan, reading.probabilities))
 
 
 def _tell_observers(analysed: AnalysedFrame) -> None:

@@ -1,34 +1,59 @@
-"""Frames in flight and on show, and gate memories. Losing any of them only forces a reread.
+"""Frames in flight and on show, and what is remembered between frames. Losing it costs little.
 
 Each viewpoint has one entry of each kind, so a backlog replaces old frames rather than piling up.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
+import cv2
 from django.core.cache import cache
 
 from occupancy.models import Viewpoint
-from occupancy.vision.frames import EncodedFrame
+from occupancy.pipeline.watching import Fit, Look, Placement, Watch
+from occupancy.vision.frames import EncodedFrame, encode_frame
 from occupancy.vision.gating import GateMemory
+from occupancy.vision.masks import Masks
+from occupancy.vision.motion import STILL
 
 IN_FLIGHT_S = 60
 _KEPT_S = 3 * 3600
+_WATCHED_S = 2 * 24 * 3600
 
 
 @dataclass(frozen=True)
 class ReceivedFrame:
-    frame: EncodedFrame
+    unaligned: EncodedFrame
     received_at: datetime
+    placement: Placement = field(default_factory=Placement)
+    look: Look = field(default_factory=Look)
+    masks: Masks = field(default_factory=list)
+    """Those that have been painted on it."""
+
+    @cached_property
+    def frame(self) -> EncodedFrame:
+        """With a small drift undone, so that the stored outlines fit it. Made when first needed."""
+        if self.placement.fit != Fit.IN_PLACE or self.placement.motion == STILL:
+            return self.unaligned
+        pixels = self.unaligned.decode()
+        return encode_frame(self.placement.motion.undone(pixels, cv2.BORDER_CONSTANT))
 
 
 def put_latest(viewpoint_id: int, received: ReceivedFrame) -> None:
-    cache.set(f"frame:{viewpoint_id}", received, _KEPT_S)
+    cache.set(f"received:{viewpoint_id}", received, _KEPT_S)
 
 
 def latest(viewpoint_id: int) -> ReceivedFrame | None:
-    received: ReceivedFrame | None = cache.get(f"frame:{viewpoint_id}")
+    """For showing. It may come from a camera that has moved."""
+    received: ReceivedFrame | None = cache.get(f"received:{viewpoint_id}")
     return received
+
+
+def latest_fitting(viewpoint_id: int) -> ReceivedFrame | None:
+    """For reading with the stored outlines: None when they do not fit the latest frame."""
+    received = latest(viewpoint_id)
+    return received if received and received.placement.fits_outlines else None
 
 
 def claim_latest(viewpoint_id: int) -> ReceivedFrame | None:
@@ -53,3 +78,13 @@ def put_gate_memory(viewpoint: Viewpoint, memory: GateMemory | None) -> None:
 def _validity(viewpoint: Viewpoint) -> tuple[int, str]:
     """Other outlines or another model make remembered readings worthless."""
     return viewpoint.revision, viewpoint.camera.lot.model_digest
+
+
+def watch_of(viewpoint: Viewpoint) -> Watch:
+    """A new reference frame starts a new watch."""
+    referenced_at, watch = cache.get(f"watch:{viewpoint.pk}", (None, Watch()))
+    return watch if referenced_at == viewpoint.referenced_at else Watch()
+
+
+def put_watch(viewpoint: Viewpoint, watch: Watch) -> None:
+    cache.set(f"watch:{viewpoint.pk}", (viewpoint.referenced_at, watch), _WATCHED_S)

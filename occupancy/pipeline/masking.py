@@ -1,16 +1,40 @@
 """Changes a viewpoint's privacy masks, also in the pictures that it already has."""
 
 from dataclasses import replace
+from datetime import timedelta
 
-from occupancy.models import Viewpoint
+from django.db import transaction
+from django.utils import timezone
+
+from occupancy.models import ReferenceFrame, Viewpoint
 from occupancy.pipeline import frame_cache
-from occupancy.vision.masks import masked
+from occupancy.pipeline.frame_cache import ReceivedFrame
+from occupancy.pipeline.placing import masks_for
+from occupancy.vision.frames import inspect_frame
+from occupancy.vision.masks import Masks, masked
+
+# Frames that are on their way have been masked the old way.
+_SETTLING = timedelta(seconds=5)
 
 
-def set_masks(viewpoint: Viewpoint, masks: list[list[list[float]]]) -> None:
+@transaction.atomic
+def set_masks(viewpoint: Viewpoint, masks: Masks) -> None:
     if masks == viewpoint.masks:
         return
-    viewpoint.masks = masks
-    viewpoint.save(update_fields=["masks"])
+    viewpoint.masks, viewpoint.unmasked_before = masks, timezone.now() + _SETTLING
+    viewpoint.save(update_fields=["masks", "unmasked_before"])
+    for stored in ReferenceFrame.objects.filter(pk=viewpoint.pk):
+        stored.jpeg, stored.recent_jpeg = (
+            masked(inspect_frame(bytes(jpeg)), masks).data if jpeg else b""
+            for jpeg in (stored.jpeg, stored.recent_jpeg)
+        )
+        stored.save()
     if received := frame_cache.latest(viewpoint.pk):
-        frame_cache.put_latest(viewpoint.pk, replace(received, frame=masked(received.frame, masks)))
+        frame_cache.put_latest(viewpoint.pk, with_current_masks(viewpoint, received))
+
+
+def with_current_masks(viewpoint: Viewpoint, received: ReceivedFrame) -> ReceivedFrame:
+    if received.masks == viewpoint.masks:
+        return received
+    frame = masked(received.unaligned, masks_for({viewpoint: received.placement}))
+    return replace(received, unaligned=frame, masks=viewpoint.masks)

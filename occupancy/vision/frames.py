@@ -56,14 +56,17 @@ class EncodedFrame:
     media_type: str
     orientation: int
 
-    def decode(self, max_shrink: float = 1) -> Image:
-        """BGR pixels. A JPEG may come back up to `max_shrink` times smaller, which is quicker."""
+    def decode(self, max_shrink: float = 1, grey: bool = False) -> Image:
+        """BGR or grey. A JPEG may come back up to `max_shrink` times smaller, which is quicker."""
         swap_axes, flip_axis = _UPRIGHT.get(self.orientation, (False, None))
         if self.media_type == "image/jpeg":
             shrink = max(factor for factor in (1, 2, 4, 8) if factor <= max(max_shrink, 1))
-            pixels = _decode_jpeg(self.data, (self.height if swap_axes else self.width) / shrink)
+            width = (self.height if swap_axes else self.width) / shrink
+            pixels = _decode_jpeg(self.data, width, "GRAY" if grey else "BGR")
+            pixels = pixels[..., 0] if grey else pixels
         else:
-            flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
+            colours = cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR
+            flags = colours | cv2.IMREAD_IGNORE_ORIENTATION
             if (decoded := cv2.imdecode(np.frombuffer(self.data, np.uint8), flags)) is None:
                 raise BadInput(_CORRUPT)
             pixels = decoded
@@ -71,9 +74,11 @@ class EncodedFrame:
         return pixels if flip_axis is None else cv2.flip(pixels, flip_axis)
 
 
-def _decode_jpeg(data: bytes, width: float) -> Image:
+def _decode_jpeg(data: bytes, width: float, colours: str) -> Image:
     """OpenCV would fill a damaged JPEG with grey, which reads as free slots."""
-    decode = partial(simplejpeg.decode_jpeg, data, "BGR", min_width=math.ceil(width), min_height=1)
+    decode = partial(
+        simplejpeg.decode_jpeg, data, colours, min_width=math.ceil(width), min_height=1
+    )
     try:
         try:
             return decode(strict=True)
@@ -118,3 +123,15 @@ def decode_frame(data: bytes) -> Image:
 
 def encode_jpeg(image: Image, quality: int = 85) -> bytes:
     return cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
+
+
+def encode_frame(image: Image) -> EncodedFrame:
+    """At a quality that suits reading it again."""
+    return inspect_frame(encode_jpeg(image, 92))
+
+
+def shrunk(image: Image, longer_side_px: int) -> Image:
+    if (scale := longer_side_px / max(image.shape)) >= 1:
+        return image
+    size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)

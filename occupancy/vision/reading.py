@@ -29,6 +29,10 @@ class FrameReading:
     signatures: Array | None = None
     classified: int = 0
 
+    @classmethod
+    def of_nothing(cls, outlines: Outlines, fault: str | None) -> "FrameReading":
+        return cls(np.full(len(outlines), np.nan), fault)
+
     def known(self) -> list[float | None]:
         return [None if math.isnan(p) else p for p in self.probabilities.round(4).tolist()]
 
@@ -41,10 +45,14 @@ def state_of(probability: float | None) -> str:
 
 def decode_for(frame: EncodedFrame, outlines: Outlines) -> tuple[Image, Image]:
     """The frame's pixels, no larger than these slots need, and its `analysis_grey`."""
-    slots_px = np.sort(outlines.longer_sides_px(frame.width, frame.height))
-    pixels = frame.decode(max_shrink=slots_px[0] / _MIN_SLOT_PX)
-    median_px = slots_px[len(slots_px) // 2] * pixels.shape[1] / frame.width
-    return pixels, analysis_grey(pixels, median_px)
+    shortest_px = outlines.longer_sides_px(frame.width, frame.height).min()
+    pixels = frame.decode(max_shrink=shortest_px / _MIN_SLOT_PX)
+    return pixels, grey_for(pixels, outlines)
+
+
+def grey_for(pixels: Image, outlines: Outlines) -> Image:
+    slots_px = np.sort(outlines.longer_sides_px(*pixels.shape[1::-1]))
+    return analysis_grey(pixels, slots_px[len(slots_px) // 2])
 
 
 class SlotReader:
@@ -52,14 +60,21 @@ class SlotReader:
         self.classifier = CpuClassifier(model)
 
     def read(
-        self, frame: EncodedFrame, outlines: Outlines, memory: GateMemory | None = None
+        self,
+        frame: EncodedFrame,
+        outlines: Outlines,
+        memory: GateMemory | None = None,
+        is_usable: bool = False,
     ) -> FrameReading:
-        """Raises BadInput for a corrupt frame; one that merely shows nothing gets a `fault`."""
+        """Raises BadInput for a corrupt frame; one that merely shows nothing gets a `fault`.
+
+        `is_usable` says that it has passed that check already.
+        """
         if not len(outlines):
             return FrameReading(np.empty(0))
         pixels, grey = decode_for(frame, outlines)
-        if fault := frame_fault(grey):
-            return FrameReading(np.full(len(outlines), np.nan), fault)
+        if not is_usable and (fault := frame_fault(grey)):
+            return FrameReading.of_nothing(outlines, fault)
         thumbnails = slot_thumbnails(grey, outlines)
         signatures = signatures_of(thumbnails)
         due = memory.due(signatures) if memory else np.arange(len(outlines))

@@ -1,7 +1,14 @@
 import pytest
 
+from occupancy.models import ReferenceFrame, Viewpoint
+from occupancy.pipeline import frame_cache
+from occupancy.pipeline.analysis import analyse_frame
+from occupancy.pipeline.intake import receive_frame
 from occupancy.vision.frames import decode_frame
+from tests.cameras.pictures import flat, moved
 from tests.support import lot
+from training.labels.masking import mask_collected_frames
+from training.models import Label
 
 CORNER = [[0, 0], [0.3, 0], [0.3, 0.12], [0, 0.12]]
 
@@ -36,3 +43,49 @@ def test_a_bad_mask_is_refused_and_the_old_ones_stay(installed, admin, masks):
     assert set_masks(admin, installed, masks).status_code == 400
     installed.viewpoint.refresh_from_db()
     assert installed.viewpoint.masks == [CORNER]
+
+
+def test_a_new_mask_reaches_every_picture_that_is_already_kept(
+    installed, admin, settings, django_capture_on_commit_callbacks
+):
+    installed.show(lot.frame(), -60)
+    installed.show(lot.frame(("B1",)), -30)
+    labels = Label.objects.count()
+    set_masks(admin, installed, [CORNER])
+    assert hides_the_corner(shown(admin, installed))
+    assert hides_the_corner(bytes(ReferenceFrame.objects.get().jpeg))
+    with django_capture_on_commit_callbacks(execute=True):
+        for _ in range(3):
+            mask_collected_frames(installed.at(600))
+        assert Label.objects.count() == labels
+        installed.show(lot.frame(("B2",)), 0)
+    files = [path for path in settings.MEDIA_ROOT.rglob("*") if path.is_file()]
+    assert len(files) == installed.lot.training_frames.count() >= 3
+    assert all(hides_the_corner(path.read_bytes()) for path in files)
+
+
+def test_a_frame_on_its_way_when_a_mask_is_drawn_is_masked_too(installed):
+    receive_frame(installed.camera, lot.frame(), installed.at(0))
+    Viewpoint.objects.update(masks=[CORNER])
+    analyse_frame(installed.viewpoint.pk)
+    assert hides_the_corner(installed.lot.training_frames.get().read())
+
+
+@pytest.mark.parametrize("shift", [0.03, 0.15])
+def test_a_mask_follows_the_scene_when_the_camera_moves(installed, admin, shift):
+    set_masks(admin, installed, [CORNER])
+    installed.show(lot.frame())
+    installed.show(moved(lot.frame(), right=shift), 30)
+    kept = frame_cache.latest(installed.viewpoint.pk).unaligned.decode()
+    assert kept[: lot.HEIGHT // 10, : int((0.28 + shift) * lot.WIDTH)].max() < 8
+
+
+def test_masked_slots_are_unknown_and_the_rest_are_read_however_much_is_masked(installed, admin):
+    edge = float(lot.OUTLINES.bounds[0, 1, 0])
+    set_masks(admin, installed, [[[edge, 0], [1, 0], [1, 1], [edge, 1]]])
+    for second in (0, 30):
+        installed.show(lot.frame(), second)
+        states = installed.states(second)
+        assert [states[name] for name in ("A1", "A2", "A6")] == ["occupied", "unknown", "unknown"]
+    installed.show(flat(128), 60)
+    assert installed.states(60)["A1"] == "unknown"

@@ -69,3 +69,15 @@ def test_the_scheduler_keeps_one_capture_in_flight_and_retries_a_lost_one(instal
     assert [queued_at(seconds) for seconds in (5, 6, 20, 40)] == [1, 0, 0, 1]
     Camera.objects.filter(pk=camera.pk).update(is_enabled=False)
     assert queued_at(100) == 0
+
+
+def test_a_half_written_upload_is_waited_for_while_the_one_before_is_read(installed, tmp_path):
+    camera, whole = folder_camera(installed, "folder", tmp_path), lot.frame(("B1",))
+    lot.write_files(tmp_path, {"1.jpg": lot.frame()})
+    for part in (b"", whole[:9000], whole[:9000].ljust(len(whole), b"\0")):
+        lot.write_files(tmp_path, {"2.jpg": part, "3.jpg.part": whole})
+        assert (capture(installed, camera), camera.fault) == (lot.states(), "")
+    # One that stays broken is passed on, to be reported.
+    assert source_of(camera).capture(camera, timezone.now() + timedelta(seconds=20)).data == part
+    lot.write_files(tmp_path, {"2.jpg": whole})
+    assert capture(installed, camera) == lot.states(("B1",))

@@ -12,6 +12,7 @@ from django.db.models import QuerySet, Sum
 from occupancy.models import Lot, Viewpoint
 from occupancy.pipeline.analysis import AnalysedFrame
 from occupancy.pipeline.frame_cache import ReceivedFrame
+from occupancy.pipeline.masking import with_current_masks
 from occupancy.pipeline.states import locked_lot
 from occupancy.vision.arrays import Array
 from occupancy.vision.reading import state_of
@@ -68,7 +69,7 @@ def _remembered(viewpoint: Viewpoint) -> list[_Sighting]:
 
 
 def _memory_prefix(viewpoint: Viewpoint) -> str:
-    return f"sightings:{viewpoint.pk}:{viewpoint.revision}"
+    return f"remembered:{viewpoint.pk}:{viewpoint.revision}"
 
 
 def _keep(
@@ -77,7 +78,9 @@ def _keep(
     """Stores the frame, with the model's labels for the slot views at `indices`."""
     if not (readings := {i: p for i in indices if (p := sighting.readings[i]) is not None}):
         return
-    camera, received = analysed.viewpoint.camera, sighting.received
+    camera = analysed.viewpoint.camera
+    # A remembered frame may be older than a mask.
+    received = with_current_masks(analysed.viewpoint, sighting.received)
     data, lot = received.frame.data, camera.lot
     with new_files() as files, locked_lot(lot.pk):
         if not (frame := lot.training_frames.filter(digest=digest_of(data)).first()):
