@@ -1,3 +1,4 @@
+import type { Trouble } from "../cameras/types";
 import { label } from "../format";
 import type { Camera } from "../types";
 import { Age, Badge, type Tone } from "./feedback";
@@ -10,12 +11,13 @@ const TONES: Record<Camera["status"], Tone> = {
   disabled: "plain",
 };
 
-export function CameraStatus({ camera }: { camera: Camera }) {
+export function CameraStatus({ camera }: { camera: Camera & { trouble?: Trouble } }) {
+  const { status, trouble } = camera;
   return (
     <span class="row muted">
-      <Badge tone={TONES[camera.status]}>{label(camera.status)}</Badge>
+      <Badge tone={trouble ? "bad" : TONES[status]}>{label(trouble || status)}</Badge>
       {camera.fault ||
-        (camera.status === "silent" && camera.last_frame_at && (
+        (status === "silent" && camera.last_frame_at && (
           <span>
             Last frame <Age since={camera.last_frame_at} />
           </span>
