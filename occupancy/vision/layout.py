@@ -51,6 +51,8 @@ class Layout(BaseModel):
     area: Polygon | None = None
     no_parking: list[Polygon] = Field(default=[], max_length=MAX_SLOTS)
     slot_width_m: float = Field(default=2.5, gt=0.5, lt=10)
+    slot_length_m: float | None = Field(default=None, gt=1, lt=30)
+    camera_height_m: float | None = Field(default=None, gt=1, lt=500)
 
     @model_validator(mode="after")
     def _names_are_unique(self) -> Self:

@@ -48,7 +48,10 @@ def random_frame(seed: int, fleet: Fleet = Fleet()) -> LabelledFrame:  # noqa: B
 def box_frame(lot: RandomLot) -> BoxFrame:
     scene, camera = lot.scene, lot.scene.camera
     pixels, depths = camera.project(np.array([bay.corners for bay in lot.slots]))
-    bays = pixels[depths.min(axis=1) > NEAR_M] / (camera.width, camera.height)
+    bays = pixels[(depths.min(axis=1) > NEAR_M) & (not scene.surface.snow)] / (
+        camera.width,
+        camera.height,
+    )
     jpeg = _photographed(scene, lot.cars, scene.seed)
     return BoxFrame(f"rendered/{scene.seed}", jpeg, camera.lens, *_labelled(scene, lot.cars), bays)
 

@@ -58,7 +58,8 @@ class CropSource:
             frame[:, : size[1], : size[0]] = (
                 torch.from_numpy(planes).to(self._device).permute(2, 0, 1)
             )
-            near = picture.boxes[np.abs(picture.boxes.bases - 0.5).max(axis=1) < 0.7]
+            middles = picture.boxes.bases + picture.boxes.axes[:, 2] / 2
+            near = picture.boxes[np.abs(middles - 0.5).max(axis=1) < 0.505]
             columns = near.bases * size, (near.axes * size).reshape(-1, 6), near.sizes, near.scores
             rows[: len(near)] = np.column_stack(columns)[:_MAX_BOXES]
             sizes.append(size)
@@ -78,7 +79,9 @@ class CropSource:
         near_box = near_box + 90 * torch.randn_like(near_box)
         anywhere = torch.rand_like(near_box) * self._sizes[chosen]
         centres = torch.where(self._chance(count, 0.7)[..., 0, 0], near_box, anywhere)
-        centres = centres.clamp(0.12 * self._sizes[chosen], 0.88 * self._sizes[chosen])
+        sizes = self._sizes[chosen]
+        margins = (0.42 * CROP_PX / to_crop.norm(dim=2)).minimum(sizes / 2)
+        centres = centres.clamp(margins, sizes - margins)
         to_frame = torch.linalg.inv_ex(to_crop).inverse[:, None, None]
         spots = (to_frame * self._offsets[..., None, :]).sum(dim=-1) + centres[:, None, None]
         planes = functional.grid_sample(

@@ -16,7 +16,7 @@ from training.learning.vehicles.silhouettes import Silhouette
 
 _VEHICLES = ("car", "truck", "bus")
 _MIN_SCORE = 0.4
-_DETECTOR_PX, _SEGMENTER_PX = 800, 1024
+_DETECTOR_PX, _SEGMENTER_PX = 640, 1024
 _TILES, _TILE_SHARE = 3, 0.45
 _PROMPTS_AT_ONCE = 32
 

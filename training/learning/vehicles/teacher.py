@@ -110,7 +110,7 @@ def label_view(view: View) -> list[TaughtFrame]:
                     explained.append(id(silhouette))
         ignored = [
             cv2.convexHull(s.outline.astype(np.float32))[:, 0].astype(float).round(4).tolist()
-            for s in found
+            for s in distinct(found)
             if id(s) not in explained
         ]
         taught.append(TaughtFrame(name=name, camera=camera, vehicles=vehicles, ignored=ignored))

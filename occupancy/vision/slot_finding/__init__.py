@@ -1,0 +1,1 @@
+"""Proposes slots from one camera's frames."""
