@@ -95,9 +95,8 @@ def test_crops_keep_boxes_on_their_cars():
 
 def test_the_command_trains_on_kitti_labels_and_its_graph_takes_any_frame(tmp_path):
     sizes = "--scenes 2 --batch 2 --vehicle-steps 2 --bay-steps 0"
-    train.main(
-        f"--kitti {kitti_folder(tmp_path / 'k')} --out {tmp_path} --work-dir {tmp_path} {sizes}".split()
-    )
+    labels = kitti_folder(tmp_path / "kitti")
+    train.main(f"--kitti {labels} --out {tmp_path} --work-dir {tmp_path} {sizes}".split())
     record = json.loads(onnx.load(tmp_path / "vehicles.onnx").doc_string)
     assert (len(record["anchors"]), record["frames"]["real"]) == (5, 1)
     assert len(VehicleReader(tmp_path / "vehicles.onnx").sight(lot.image()[:333, :501], 0.9)) == 0

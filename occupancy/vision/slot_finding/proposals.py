@@ -69,10 +69,11 @@ class SlotFinder:
         )
         firm = [bay for bay in without_clashes(hints) if bay.score > _SURE_SCORE]
         bays = without_clashes(rows.supported(combined(hints, list(rows.gaps(firm)))))
-        accepted = [
-            b for b in bays if b.score > _ACCEPTED_SCORE and _in_frame(b, camera) is not None
+        accepted = [b for b in bays if b.score > _ACCEPTED_SCORE and _is_in_frame(b, camera)]
+        return [
+            [camera.to_image(bay.quad).clip(0, 1).round(5) for bay in row]
+            for row in rows.in_rows(accepted)
         ]
-        return [[_in_frame(bay, camera) for bay in row] for row in rows.in_rows(accepted)]  # type: ignore[misc]
 
     def _working_size(self, frame: Image) -> tuple[int, int]:
         """The size at which its bays are as wide as the networks see them best."""
