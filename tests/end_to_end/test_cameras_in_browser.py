@@ -49,7 +49,7 @@ def test_from_a_new_lot_through_an_rtsp_camera_and_the_row_tool_to_a_live_map(si
         expect(free).to_have_text("7")
 
         camera.frame = moved(lot.frame(("B1",)), down=0.07)
-        expect(page.locator('[data-count="unknown"]')).to_have_text("12")
+        expect(page.locator('.plan [data-state="unknown"]')).to_have_count(12)
         page.get_by_role("link", name="Alerts").click()
         page.get_by_role("link", name="See to the camera").click()
         button(page, "Realign").click()
