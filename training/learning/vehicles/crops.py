@@ -16,7 +16,7 @@ from occupancy.vision.boxes import Sightings
 from occupancy.vision.frames import decode_frame
 from training.learning.networks import best_device
 
-CROP_PX = 384
+CROP_PX = 320
 _CANVAS = 1120, 840
 _MAX_BOXES, _BOXES_PER_CROP = 192, 72
 _LUMA = (0.114, 0.587, 0.299)

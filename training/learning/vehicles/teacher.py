@@ -117,11 +117,15 @@ def label_view(view: View) -> list[TaughtFrame]:
     return taught
 
 
+def _cached(frame: LabelledFrame, cache: Path) -> Path:
+    return cache / f"{frame.name.replace('/', '_')}.json"
+
+
 def silhouettes_of(
     frames: Sequence[LabelledFrame], cache: Path, detector: str, segmenter: str
 ) -> dict[str, list[Silhouette]]:
     """The slow half. Each frame's are kept in `cache`, so that a run can resume."""
-    paths = {frame.name: cache / f"{frame.name.replace('/', '_')}.json" for frame in frames}
+    paths = {frame.name: _cached(frame, cache) for frame in frames}
     if missing := [frame for frame in frames if not paths[frame.name].exists()]:
         from training.learning.vehicles.masks import MaskTeacher  # The fitting needs no torch.
 
@@ -140,6 +144,8 @@ def silhouettes_of(
 def teach(options: argparse.Namespace) -> list[TaughtFrame]:
     frames = [f for path in options.data for f in training_frames(path, options.leave_out)]
     frames = [frame for frame in frames if frame.known and not frame.is_crop]
+    if options.segmented_only:
+        frames = [frame for frame in frames if _cached(frame, options.work_dir).exists()]
     found = silhouettes_of(frames, options.work_dir, options.detector, options.segmenter)
     views = defaultdict(list)
     for frame in frames:
@@ -163,6 +169,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     add("--leave-out", nargs="*", default=[], metavar="GLOB", help="frames not to use, by path")
     add("--out", type=Path, required=True, help="the JSON Lines file to write")
     add("--work-dir", type=Path, default=Path("data/silhouettes"), help="for what is segmented")
+    add("--segmented-only", action="store_true", help="use what a stopped run has segmented")
     add("--detector", default="facebook/detr-resnet-50", help="a DETR, by name or folder")
     add("--segmenter", default="facebook/sam-vit-base", help="a SAM, by name or folder")
     options = parser.parse_args(argv)

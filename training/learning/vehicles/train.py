@@ -20,7 +20,7 @@ from training.learning.export import box_graph
 from training.learning.vehicles.corpus import gather, pictures
 from training.learning.vehicles.crops import CropSource, Picture
 from training.learning.vehicles.loss import box_loss
-from training.learning.vehicles.network import BoxNetwork, resnet18, slim_resnet
+from training.learning.vehicles.network import BACKBONES, BoxNetwork
 
 _ANCHORS = 5
 
@@ -34,6 +34,13 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     add = parser.add_argument
     add("--vehicle-steps", type=int, default=8_000, help="0 leaves that network out")
     add("--bay-steps", type=int, default=3_000, help="0 leaves that network out")
+    add(
+        "--vehicle-backbone",
+        choices=BACKBONES,
+        default="slim-resnet",
+        help="of the vehicle network",
+    )
+    add("--bay-backbone", choices=BACKBONES, default="resnet18", help="of the bay network")
     add("--train", type=Path, nargs="*", default=[], help="data sets that the teacher labelled")
     add("--taught", type=Path, help="the teacher's file; other frames are not used")
     add("--kitti", type=Path, nargs="*", default=[], help="folders with KITTI-format labels")
@@ -42,8 +49,8 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--work-dir", type=Path, default=Path("data/box-training"), help="for checkpoints")
     add("--seed", type=int, default=0, help="fixes every random choice")
     add("--scenes", type=int, default=1_500, help="rendered scenes to mix in")
-    add("--batch", type=int, default=128, help="crops of 384 pixels")
-    add("--from-scratch", action="store_true", help="download no ImageNet backbone for bays")
+    add("--batch", type=int, default=128, help="crops of 320 pixels")
+    add("--from-scratch", action="store_true", help="download no ImageNet backbone")
     return parser.parse_args(argv)
 
 
@@ -78,9 +85,12 @@ def train(
     anchors = clustered_anchors(corpus, 1 if of_bays else _ANCHORS, options.seed)
     torch.manual_seed(options.seed)
     torch.backends.cudnn.benchmark = True
-    network = BoxNetwork(resnet18 if of_bays else slim_resnet, anchors, not options.from_scratch)
+    name = options.bay_backbone if of_bays else options.vehicle_backbone
+    backbone, learning_rate = BACKBONES[name]
+    network = BoxNetwork(backbone, anchors, not options.from_scratch)
     record = {
         "finds": what,
+        "backbone": name,
         "seed": options.seed,
         "steps": steps,
         "batch": options.batch,
@@ -90,7 +100,7 @@ def train(
     }
     # Checkpoints of a run with other data or settings must not be resumed.
     digest = hashlib.sha256(json.dumps(record).encode()).hexdigest()[:12]
-    schedule = Schedule(steps, options.batch, 1.5e-3 if of_bays else 4e-3, options.seed)
+    schedule = Schedule(steps, options.batch, learning_rate, options.seed)
     source = CropSource(corpus, turned_share=0.4 if of_bays else 0.1)
     fit_boxes(network, source, schedule, options.work_dir / digest / f"{what}.safetensors")
     return box_graph(network, json.dumps(record))
