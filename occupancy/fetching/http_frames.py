@@ -54,7 +54,8 @@ def _opened(line: Line, target: Target) -> HTTPResponse:
         if response.status // 100 != 3 or not (location := response.getheader("Location")):
             raise refusal(response.status, bool(credentials))
         try:
-            checked_address(str(url := url.join(location).copy_with(fragment=None)), HTTP_SCHEMES)
+            url = url.join(location)
+            checked_address(f"{url.scheme}://{url.netloc.decode()}", HTTP_SCHEMES)
         except (BadInput, httpx.InvalidURL):
             fault = "the camera redirects to an address that is not allowed"
             raise CaptureFailed(Step.PATH, fault) from None

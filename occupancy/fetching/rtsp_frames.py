@@ -8,7 +8,7 @@ import re
 import socket
 import ssl
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from selectors import EVENT_READ, DefaultSelector
 from urllib.parse import quote
@@ -110,7 +110,7 @@ def fetch_rtsp_frame(target: Target, deadline_s: float = DEADLINE_S) -> bytes:
     with Line(deadline_s) as line, _tunnel_to(line, target) as tunnel:
         # PyAV's errors quote the address with its password, so none may get out.
         with suppress(av.FFmpegError, UnicodeError):
-            if jpeg := _first_keyframe(target, tunnel):
+            if jpeg := _play(target, tunnel):
                 return jpeg
         if tunnel.failure:
             raise tunnel.failure
@@ -121,7 +121,7 @@ def fetch_rtsp_frame(target: Target, deadline_s: float = DEADLINE_S) -> bytes:
         raise line.broken(Step.DECODING if tunnel.status else Step.CONNECTION)
 
 
-def _first_keyframe(target: Target, tunnel: _Tunnel) -> bytes | None:
+def _play(target: Target, tunnel: _Tunnel) -> bytes | None:
     credentials = target.credentials
     user = f"{quote(credentials.username, safe='')}:{quote(credentials.password, safe='')}@"
     host, path = f"127.0.0.1:{tunnel.listener.getsockname()[1]}", target.url().raw_path.decode()
@@ -129,14 +129,18 @@ def _first_keyframe(target: Target, tunnel: _Tunnel) -> bytes | None:
     with av.open(address, format="rtsp", options=_OPTIONS, metadata_errors="ignore") as container:
         tunnel.is_playing = True
         stream = picture_stream(container)
-        for packet in container.demux(stream):
-            # Anything else depends on frames that were sent before this session began.
-            if not packet.is_keyframe or packet.is_corrupt:
-                continue
-            with suppress(av.InvalidDataError):
-                # Flushing gets the frame out without waiting for those that follow it.
-                for frame in (*stream.decode(packet), *stream.decode(None)):
-                    if not frame.is_corrupt:
-                        return jpeg_of(frame)
-            stream.codec_context.flush_buffers()
+        return first_whole_keyframe(stream.codec_context, container.demux(stream))
+
+
+def first_whole_keyframe(decoder: av.VideoCodecContext, packets: Iterable[av.Packet]) -> bytes | None:
+    """Any other frame depends on what was sent before the session began, and would be smeared."""
+    for packet in packets:
+        if not packet.is_keyframe or packet.is_corrupt:
+            continue
+        with suppress(av.InvalidDataError):
+            # Flushing gets the frame out without waiting for those that follow it.
+            for frame in (*decoder.decode(packet), *decoder.decode(None)):
+                if not frame.is_corrupt:
+                    return jpeg_of(frame)
+        decoder.flush_buffers()
     return None

@@ -70,12 +70,21 @@ class Landmarks:
         corners = np.array([(x, y) for y in down for x in across]).round().astype(int)
         self._corners = corners[_tiles(self._grey, corners).std(axis=(1, 2)) >= _MIN_CONTRAST]
         self._template = template_of(_tiles(self._grey, self._corners))
+        last = len(self._corners) - 1
+        self._scouts = np.unique(np.linspace(0, last, _MIN_AGREEING + 1).round().astype(int))
         self.are_enough = len(self._corners) >= _MIN_AGREEING
 
     def fitted(self, grey: Image) -> Image:
         """At the size that the other methods need."""
         fits = grey.shape[::-1] == self.size
         return grey if fits else cv2.resize(grey, self.size, interpolation=cv2.INTER_AREA)
+
+    def hold(self, grey: Image, expected: Motion) -> bool:
+        """Whether a few scattered tiles, bar one, are plainly where `expected` puts them."""
+        tiles = _tiles(expected.undone(grey), self._corners[self._scouts])
+        shifts, peaks = peaks_of(correlate(tiles, self._template[self._scouts]))
+        held = (peaks >= _MIN_PEAK) & (np.hypot(*shifts.T) < _DEADBAND * self.size[0])
+        return bool(held.sum() >= _MIN_AGREEING)
 
     def near(self, grey: Image, expected: Motion) -> Match | None:
         """Looks within a few percent of `expected`."""
@@ -151,6 +160,8 @@ class Reference:
     def near(self, grey: Image, expected: Motion) -> Match | None:
         """The quick look, which is all that most frames need."""
         grey = self._anchor.fitted(grey)
+        if self._anchor.hold(grey, expected):
+            return Match(expected, _FAMILIAR_SUPPORT, is_familiar=True)
         direct = self._anchor.near(grey, expected)
         if direct and direct.is_sure:
             return direct._replace(is_familiar=direct.support >= _FAMILIAR_SUPPORT)

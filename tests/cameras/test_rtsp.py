@@ -1,16 +1,19 @@
+import io
 import logging
+import re
 import socket
 import traceback
 
+import av
 import cv2
 import pytest
 
 from occupancy.fetching.addresses import Credentials, Target
 from occupancy.fetching.outcomes import CaptureFailed
-from occupancy.fetching.rtsp_frames import fetch_rtsp_frame
+from occupancy.fetching.rtsp_frames import fetch_rtsp_frame, first_whole_keyframe
 from occupancy.vision.frames import decode_frame
 from tests.support import lot
-from tests.support.cameras import CREDENTIALS, rtsp_camera, scripted_port
+from tests.support.cameras import CREDENTIALS, encoded, encoder, rtsp_camera, scripted_port
 from tests.support.processes import eventually
 
 RIGHT = Credentials(**CREDENTIALS)
@@ -42,6 +45,18 @@ def test_each_capture_is_a_whole_and_new_frame(camera, codec):
             first, second = (fetch_rtsp_frame(Target(url, RIGHT)) for _ in range(2))
             assert shows(second, camera.frame)
             assert decode_frame(first).shape == (lot.HEIGHT, lot.WIDTH, 3)
+
+
+def test_a_session_that_begins_within_a_keyframe_waits_for_the_next():
+    stream = encoder(av.open(io.BytesIO(), "w", "h264"), "libx264", 5, 3)
+    stream.codec_context.options["x264-params"] = "slices=4"
+    frames = [lot.frame()] * 3 + [lot.frame(("B1",))]
+    first, *later = (p for number, jpeg in enumerate(frames) for p in encoded(stream, jpeg, number))
+    head, _, *slices = re.split(rb"(?=\0\0\1\x65)", bytes(first))
+    partial = av.Packet(head + b"".join(slices))
+    partial.is_keyframe = True
+    assert slices
+    assert shows(first_whole_keyframe(av.CodecContext.create("h264", "r"), [partial, *later]), frames[-1])
 
 
 def test_a_camera_that_takes_only_basic_is_read_too(tmp_path):
