@@ -16,6 +16,7 @@ COMMANDS = {
     "relay": ("occupancy.relay_command", "Push the frames of this site's cameras to a server"),
     "classify": ("occupancy.classify_command", "Print each slot's state in some frames"),
     "adapt": ("training.adapt_command", "Fine-tune a model to one camera's frames"),
+    "find_slots": ("occupancy.find_slots_command", "Propose a layout from one camera's frames"),
     "test": ("parkweb.commands.test", "Run the tests; further arguments go to pytest"),
 }
 
