@@ -132,7 +132,9 @@ def _play(target: Target, tunnel: _Tunnel) -> bytes | None:
         return first_whole_keyframe(stream.codec_context, container.demux(stream))
 
 
-def first_whole_keyframe(decoder: av.VideoCodecContext, packets: Iterable[av.Packet]) -> bytes | None:
+def first_whole_keyframe(
+    decoder: av.VideoCodecContext, packets: Iterable["av.Packet[av.VideoStream]"]
+) -> bytes | None:
     """Any other frame depends on what was sent before the session began, and would be smeared."""
     for packet in packets:
         if not packet.is_keyframe or packet.is_corrupt:

@@ -13,6 +13,7 @@ from occupancy.fetching.connections import DEADLINE_S
 from occupancy.fetching.outcomes import CaptureFailed, Step
 from occupancy.vision.frames import MAX_FRAME_PIXELS, encode_jpeg
 
+# With more threads, the H.264 decoder does not mark a frame that lacks a slice as corrupt.
 DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS), "threads": "1"}
 # Playlists and the like would make FFmpeg open whatever files and addresses they name.
 _FILE_OPTIONS = {

@@ -32,7 +32,7 @@ _MIN_AGREEING, _MIN_SUPPORT = 5, 0.33
 _SURE_SUPPORT = 0.6
 _FAMILIAR_SUPPORT = 0.8
 # Less than this, in frame widths, is taken for noise, so that outlines do not tremble.
-_DEADBAND = 0.002
+_DEADBAND = 0.001
 _SAME_PLACE = 0.01
 _SAME_SHAPE = 0.02
 _GUESSES = 3

@@ -11,6 +11,7 @@ import pytest
 from occupancy.fetching.addresses import Credentials, Target
 from occupancy.fetching.outcomes import CaptureFailed
 from occupancy.fetching.rtsp_frames import fetch_rtsp_frame, first_whole_keyframe
+from occupancy.fetching.videos import DECODER_OPTIONS
 from occupancy.vision.frames import decode_frame
 from tests.support import lot
 from tests.support.cameras import CREDENTIALS, encoded, encoder, rtsp_camera, scripted_port
@@ -52,11 +53,13 @@ def test_a_session_that_begins_within_a_keyframe_waits_for_the_next():
     stream.codec_context.options["x264-params"] = "slices=4"
     frames = [lot.frame()] * 3 + [lot.frame(("B1",))]
     first, *later = (p for number, jpeg in enumerate(frames) for p in encoded(stream, jpeg, number))
-    head, _, *slices = re.split(rb"(?=\0\0\1\x65)", bytes(first))
+    head, _, *slices = re.split(rb"(?=\x00\x00\x01\x65)", bytes(first))
     partial = av.Packet(head + b"".join(slices))
     partial.is_keyframe = True
     assert slices
-    assert shows(first_whole_keyframe(av.CodecContext.create("h264", "r"), [partial, *later]), frames[-1])
+    decoder = av.CodecContext.create("h264", "r")
+    decoder.options = dict(DECODER_OPTIONS)
+    assert shows(first_whole_keyframe(decoder, [partial, *later]), frames[-1])
 
 
 def test_a_camera_that_takes_only_basic_is_read_too(tmp_path):
