@@ -22,6 +22,7 @@ from occupancy.vision.reading import SlotReader
 
 NetworkLoader = Callable[[ModelFile, NetworkSpec], nn.Module]
 _CACHED_LAYOUTS = 4096
+_SMALLEST_GRAPH = 32
 _PATCHES_AT_ONCE = 4096
 # About 64 frames of 720p, which take 0.7 GB on the device as floats.
 _PIXELS_AT_ONCE = 60_000_000
@@ -39,14 +40,35 @@ class _Squares(NamedTuple):
     masks: Tensor
 
 
+class _Replayed:
+    """A network recorded as CUDA graphs, since launching each layer takes longer than it runs."""
+
+    def __init__(self, network: nn.Module) -> None:
+        self._network = network
+        self._graphs: dict[int, tuple[torch.cuda.CUDAGraph, Tensor, Tensor]] = {}
+
+    def __call__(self, patches: Tensor) -> Tensor:
+        count = max(1 << (len(patches) - 1).bit_length(), _SMALLEST_GRAPH)
+        if count not in self._graphs:
+            given, graph = patches.new_zeros((count, *patches.shape[1:])), torch.cuda.CUDAGraph()
+            self._network(given)
+            with torch.cuda.graph(graph, capture_error_mode="thread_local"):
+                self._graphs[count] = graph, given, self._network(given)
+        graph, given, logits = self._graphs[count]
+        given[: len(patches)] = patches
+        graph.replay()
+        return logits[: len(patches)].clone()
+
+
 class TorchClassifier:
     """Not for several threads at once; `BatchingReader` is."""
 
     def __init__(self, model: ModelFile, load_network: NetworkLoader, device: torch.device) -> None:
         self._manifest, self._device = model.manifest, device
-        self._networks = {
-            spec.name: load_network(model, spec).to(device) for spec in model.manifest.networks
-        }
+        self._networks: dict[str, Callable[[Tensor], Tensor]] = {}
+        for spec in model.manifest.networks:
+            network = load_network(model, spec).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+            self._networks[spec.name] = _Replayed(network) if device.type == "cuda" else network
         self._squares: dict[tuple[object, ...], _Squares] = {}
 
     def read(self, requests: Sequence[Request]) -> list[Array]:

@@ -45,7 +45,9 @@ def test_a_mixed_batch_agrees_with_the_cpu_path(model, device):
     ]
     for scene in map(random_frame, (1, 3, 4)):
         outlines = Outlines([outline for outline, _ in scene.known])
-        requests.insert(1, Request(inspect_frame(scene.read()), outlines, np.arange(len(outlines))))
+        # No more than are all reread, or a near tie could pick different ones on each path.
+        chosen = np.arange(len(outlines))[-7:]
+        requests.insert(1, Request(inspect_frame(scene.read()), outlines, chosen))
     cpu = CpuClassifier(model)
     expected = [cpu.read(frame.decode(), outlines, chosen) for frame, outlines, chosen in requests]
     actual = TorchClassifier(model, load_network, torch.device(device)).read(requests)

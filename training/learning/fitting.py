@@ -1,6 +1,7 @@
 """Trains a slot network on labels. On the CPU, a resumed run equals an unbroken one."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from training.learning.views import augmented_batches
 
 # A sample that keeps being misread is drawn up to five times as often as a solved one.
 _SOLVED_WEIGHT, _MAX_MISS = 0.1, 0.4
+# Half precision's kernels take cuDNN longer to prepare than a short run lasts.
+_SHORT_RUN_STEPS = 1_000
 
 
 @dataclass(frozen=True)
@@ -26,11 +29,11 @@ class Step:
 
 
 def batch_loss(
-    network: SlotNetwork, patches: Tensor, targets: Tensor, seed: int
+    network: SlotNetwork, patches: Tensor, targets: Tensor, seed: int, halved: bool = True
 ) -> tuple[Tensor, Tensor]:
     """The loss, and by how much each target was missed."""
     torch.manual_seed(seed)
-    with half_precision():
+    with half_precision() if halved else nullcontext():
         features = network.features(patches)
     loss, logits = network.head.loss(features.float(), targets)
     return loss, (logits.detach().sigmoid() - targets).abs()
@@ -52,10 +55,11 @@ def fit(
     def odds() -> Array:
         return weights * (_SOLVED_WEIGHT + misses.numpy().clip(max=_MAX_MISS))
 
+    halved = schedule.steps > _SHORT_RUN_STEPS
     size = network.architecture.patch_px
     for chosen, patches in augmented_batches(samples, odds, size, schedule, descent.remaining):
         seed = schedule.seed * 2**20 + descent.done
-        loss, missed = batch_loss(network, patches, targets[chosen].to(patches.device), seed)
+        loss, missed = batch_loss(network, patches, targets[chosen].to(patches.device), seed, halved)
         missed = missed.cpu()
         if schedule.favour_hard_samples:
             misses[chosen] += 0.3 * (missed - misses[chosen])

@@ -56,28 +56,7 @@ def resnet18(pretrained: bool) -> tuple[list[nn.Module], tuple[int, ...]]:
     return [early, whole.get_submodule("layer3"), _stage(256, 128, 2)], (128, 256, 128)
 
 
-def mobilenet(pretrained: bool) -> tuple[list[nn.Module], tuple[int, ...]]:
-    """As quick to run as the slim ResNet, and pretrained, so it needs far fewer steps."""
-    import timm
-
-    whole = timm.create_model("mobilenetv3_large_100.ra_in1k", pretrained=pretrained)
-    first = whole.get_parameter("conv_stem.weight")
-    first.data = first.data.flip(1)
-    stem, blocks = (
-        map(whole.get_submodule, ("conv_stem", "bn1")),
-        list(whole.get_submodule("blocks").children()),
-    )
-    last = nn.Sequential(*list(blocks[5].children())[:2])
-    return [nn.Sequential(*stem, *blocks[:3]), nn.Sequential(*blocks[3:5]), last], (40, 112, 160)
-
-
 Backbone = Callable[[bool], tuple[list[nn.Module], tuple[int, ...]]]
-BACKBONES: dict[str, tuple[Backbone, float]] = {
-    "slim-resnet": (slim_resnet, 4e-3),
-    "resnet18": (resnet18, 1.5e-3),
-    "mobilenet": (mobilenet, 2e-3),
-}
-"""Each with its learning rate."""
 
 
 class BoxNetwork(nn.Module):

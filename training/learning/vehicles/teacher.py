@@ -144,8 +144,6 @@ def silhouettes_of(
 def teach(options: argparse.Namespace) -> list[TaughtFrame]:
     frames = [f for path in options.data for f in training_frames(path, options.leave_out)]
     frames = [frame for frame in frames if frame.known and not frame.is_crop]
-    if options.segmented_only:
-        frames = [frame for frame in frames if _cached(frame, options.work_dir).exists()]
     found = silhouettes_of(frames, options.work_dir, options.detector, options.segmenter)
     views = defaultdict(list)
     for frame in frames:
@@ -169,7 +167,6 @@ def main(argv: Sequence[str] | None = None) -> None:
     add("--leave-out", nargs="*", default=[], metavar="GLOB", help="frames not to use, by path")
     add("--out", type=Path, required=True, help="the JSON Lines file to write")
     add("--work-dir", type=Path, default=Path("data/silhouettes"), help="for what is segmented")
-    add("--segmented-only", action="store_true", help="use what a stopped run has segmented")
     add("--detector", default="facebook/detr-resnet-50", help="a DETR, by name or folder")
     add("--segmenter", default="facebook/sam-vit-base", help="a SAM, by name or folder")
     options = parser.parse_args(argv)

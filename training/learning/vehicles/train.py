@@ -20,7 +20,7 @@ from training.learning.export import box_graph
 from training.learning.vehicles.corpus import gather, pictures
 from training.learning.vehicles.crops import CropSource, Picture
 from training.learning.vehicles.loss import box_loss
-from training.learning.vehicles.network import BACKBONES, BoxNetwork
+from training.learning.vehicles.network import BoxNetwork, resnet18, slim_resnet
 
 _ANCHORS = 5
 
@@ -32,15 +32,8 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         formatter_class=argparse.ArgumentDefaultsHelpFormatter,
     )
     add = parser.add_argument
-    add("--vehicle-steps", type=int, default=8_000, help="0 leaves that network out")
-    add("--bay-steps", type=int, default=3_000, help="0 leaves that network out")
-    add(
-        "--vehicle-backbone",
-        choices=BACKBONES,
-        default="slim-resnet",
-        help="of the vehicle network",
-    )
-    add("--bay-backbone", choices=BACKBONES, default="resnet18", help="of the bay network")
+    add("--vehicle-steps", type=int, default=10_000, help="0 leaves that network out")
+    add("--bay-steps", type=int, default=3_500, help="0 leaves that network out")
     add("--train", type=Path, nargs="*", default=[], help="data sets that the teacher labelled")
     add("--taught", type=Path, help="the teacher's file; other frames are not used")
     add("--kitti", type=Path, nargs="*", default=[], help="folders with KITTI-format labels")
@@ -85,12 +78,10 @@ def train(
     anchors = clustered_anchors(corpus, 1 if of_bays else _ANCHORS, options.seed)
     torch.manual_seed(options.seed)
     torch.backends.cudnn.benchmark = True
-    name = options.bay_backbone if of_bays else options.vehicle_backbone
-    backbone, learning_rate = BACKBONES[name]
+    backbone, learning_rate = (resnet18, 1.5e-3) if of_bays else (slim_resnet, 4e-3)
     network = BoxNetwork(backbone, anchors, not options.from_scratch)
     record = {
         "finds": what,
-        "backbone": name,
         "seed": options.seed,
         "steps": steps,
         "batch": options.batch,
