@@ -2,6 +2,7 @@
 
 from celery import shared_task
 
+from occupancy.editor.proposing import propose_slots
 from occupancy.pipeline.analysis import analyse_frame
 from occupancy.pipeline.intake import capture_frame
 from occupancy.vehicles.surveying import survey_viewpoint
@@ -9,3 +10,4 @@ from occupancy.vehicles.surveying import survey_viewpoint
 capture = shared_task(name="occupancy.capture")(capture_frame)
 analyse = shared_task(name="occupancy.analyse")(analyse_frame)
 survey = shared_task(name="occupancy.survey")(survey_viewpoint)
+propose = shared_task(name="occupancy.propose")(propose_slots)

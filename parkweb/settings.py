@@ -28,7 +28,7 @@ CAMERA_SOURCES = camera_settings.SOURCES
 SLOT_READER = "occupancy.vision.reading.SlotReader"
 # Empty until its weights ship: "occupancy.vision.vehicles.VehicleReader".
 VEHICLE_READER = ""
-FRAME_OBSERVERS = ["occupancy.vehicles.surveying.observe", "training.labels.collection.collect"]
+FRAME_OBSERVERS = ["occupancy.vehicles.surveying.observe", "occupancy.editor.proposing.sample", "training.labels.collection.collect"]
 SCHEDULED_DUTIES = [
     *camera_settings.DUTIES,
     "occupancy.pipeline.states.expire_silent_cameras",
@@ -106,6 +106,7 @@ SPECTACULAR_SETTINGS = {
         "JobStatusEnum": "training.models.Status",
         "AlertStatusEnum": "occupancy.models.AlertStatus",
         "AlertKindEnum": "occupancy.models.AlertKind",
+        "SearchProgressEnum": ["working", "done", "failed"],
         "KindEnum": "occupancy.models.SlotKind",
     },
     "SCHEMA_PATH_PREFIX": "/api/v1",
@@ -125,6 +126,7 @@ CELERY_TASK_ROUTES = {
     "occupancy.capture": {"queue": "capture"},
     "occupancy.analyse": {"queue": "inference"},
     "occupancy.survey": {"queue": "vehicles"},
+    "occupancy.propose": {"queue": "vehicles"},
     "training.*": {"queue": "training"},
 }
 CELERY_TASK_IGNORE_RESULT = True

@@ -5,14 +5,15 @@ from typing import Any
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel
-from rest_framework import serializers
+from rest_framework import exceptions, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from occupancy.api.live_map import CornersField
 from occupancy.api.scoped import LotAdminViewSet, LotScopedViewSet, parsed, stored_image_response
 from occupancy.api.wire import check_body_size
-from occupancy.editor import arranging
+from occupancy.editor import arranging, proposing
 from occupancy.editor.drawings import drawing_of, save_drawing
 from occupancy.editor.merging import Drawing, DrawingEdit
 from occupancy.editor.previewing import Sketch, preview
@@ -37,6 +38,12 @@ class PreviewSerializer(serializers.Serializer[Any]):
     slots = FindingSerializer(many=True)
     zones = FindingSerializer(many=True)
     masks = FindingSerializer(many=True)
+
+
+class SearchSerializer(serializers.Serializer[Any]):
+    progress = serializers.ChoiceField(["working", "done", "failed"])
+    frames = serializers.IntegerField(help_text="How many it looked at.")
+    rows = serializers.ListField(child=serializers.ListField(child=CornersField()))
 
 
 @extend_schema(tags=["editor"])
@@ -66,6 +73,21 @@ class Drawings(LotAdminViewSet):
     def preview(self, request: Request, **kwargs: str) -> Response:
         """Reads outlines in the latest frame and checks them, storing nothing."""
         return Response(preview(self.get_object(), parsed(Sketch, request.data)))
+
+    @extend_schema(responses=SearchSerializer)
+    @action(detail=True)
+    def proposals(self, request: Request, **kwargs: str) -> Response:
+        """How the latest search for slots stands. It is kept for three minutes."""
+        if not (search := proposing.search_of(self.get_object().pk)):
+            raise exceptions.NotFound("No search has ended lately. Is a vehicles worker running?")
+        return Response(search)
+
+    @extend_schema(request=None, responses={202: SearchSerializer})
+    @proposals.mapping.post
+    def find_slots(self, request: Request, **kwargs: str) -> Response:
+        """Starts a search for slots in the viewpoint's frames. It stores none."""
+        proposing.start_search(viewpoint := self.get_object())
+        return Response(proposing.search_of(viewpoint.pk), status=202)
 
 
 @extend_schema(tags=["editor"])

@@ -14,6 +14,7 @@ from django.core.files.storage import default_storage
 from occupancy.live import messages
 from occupancy.models import Alert, Viewpoint, ViewSurvey
 from occupancy.pipeline.analysis import AnalysedFrame
+from occupancy.pipeline.masking import with_current_masks
 from occupancy.pipeline.readers import vehicle_reader
 from occupancy.pipeline.states import locked_lot, settle_blocked
 from occupancy.plan import LotPlan
@@ -62,7 +63,7 @@ class _Surveyor:
         ground, self.at = self.ground, self.chosen.received.received_at
         self.viewpoint, self.lot = ground.viewpoint, ground.viewpoint.camera.lot
         self.grace = timedelta(seconds=self.lot.grace_s)
-        self.pixels = self.chosen.received.frame.decode()
+        self.pixels = with_current_masks(self.viewpoint, self.chosen.received).frame.decode()
         sightings = vehicle_reader().sight(self.pixels)
         self.calibration = ground.refined(sightings, self.at)
         self.camera = self.calibration.camera

@@ -155,3 +155,18 @@ def test_slots_are_arranged_on_a_picture_and_points_are_matched_to_it(site, page
         button(page, "Calibrate").click()
     assert len(answer.value.json()["hints"]["points"]) == 5
     eventually(lambda: site.call("GET", f"{viewpoint}/calibration")["progress"] == "settled")
+
+
+def test_proposals_fill_in_around_drawn_slots_and_are_saved_only_if_accepted(site, page):
+    viewpoint = open_editor(site, page, "found")
+    site.call("PUT", f"{viewpoint}/layout", {"slots": lot.layout()["slots"][:6]})
+    expect(page.get_by_role("region", name="Live reading")).to_contain_text("6 slots")
+    button(page, "Find slots").click()
+    expect(page.get_by_text("6 proposals")).to_be_visible()
+    Stage(page).click(OUTLINES["B3"].mean(axis=0) * SIZE)
+    button(page, "Reject 1 selected").click()
+    button(page, "Accept all").click()
+    save(page)
+    drawn = saved_outlines(site, viewpoint).values()
+    found = {name for name in lot.NAMES if any(overlap(o, OUTLINES[name]) > 0.5 for o in drawn)}
+    assert (len(drawn), set(lot.NAMES) - found) == (11, {"B3"})

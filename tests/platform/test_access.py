@@ -32,6 +32,7 @@ RULES = [
     ("put", "viewpoints/{viewpoint}/calibration/", {}, "admin"),
     ("patch", "viewpoints/{viewpoint}/drawing/", {"base": {}, "draft": {}}, "admin"),
     ("post", "viewpoints/{viewpoint}/preview/", {}, "admin"),
+    ("post", "viewpoints/{viewpoint}/proposals/", None, "admin"),
     ("patch", "levels/{level}/plan/", {}, "admin"),
     ("delete", "levels/{level}/underlay/", None, "admin"),
     ("patch", "slots/{slot}/", {"id": "Renamed"}, "admin"),

@@ -1,10 +1,12 @@
 import copy
+from datetime import timedelta
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from occupancy.editor import proposing
 from occupancy.models import Slot
 from occupancy.vision.errors import BadInput
 from occupancy.vision.ground import GroundCamera
@@ -197,3 +199,16 @@ def test_a_low_camera_is_warned_that_cars_hide_those_behind(height_m, hidden):
 def test_odd_values_crash_nothing(installed, client_of, method, path, body):
     check = test_odd_input.test_odd_values_are_accepted_or_refused_clearly
     check(installed, client_of, method, path, body)
+
+
+def test_a_search_sees_frames_from_the_whole_time_that_a_view_had_no_slots(installed, admin):
+    camera = installed.add_camera("Roof", {"slots": []})
+    viewpoint = camera.viewpoints.get()
+    url = f"{installed.api}/viewpoints/{viewpoint.pk}/proposals/"
+    assert "no recent frame" in admin.post(url).json()["detail"]
+    for minute in range(0, 240, 4):
+        installed.show(lot.frame(), 60 * minute, camera)
+    viewpoint.refresh_from_db()
+    times = [at for at, _ in proposing._samples(viewpoint)]
+    assert (len(times), times[0]) == (12, installed.start)
+    assert np.diff(times).max() < timedelta(minutes=45)

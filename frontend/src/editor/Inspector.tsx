@@ -91,7 +91,7 @@ export function Inspector({ draft, map, viewpoint, findings }: Props) {
     <section class="card stack" aria-label="Selection">
       <h2>
         {only
-          ? (ZONES[only.type as Zone] ?? `Slot ${only.name}`)
+          ? (ZONES[only.type as Zone] ?? `${label(only.type)} ${only.name}`)
           : `${count(selected.length, slots.length < selected.length ? "shape" : "slot")} selected`}
       </h2>
       {first && finding && <p>Reads as {reading(finding)}</p>}
@@ -180,7 +180,7 @@ export function Summary({ draft, findings }: { draft: Draft; findings: Findings 
         <b>{count(slots.length, "slot")}</b>
         {read.length > 0 && `: ${free} free, ${read.length - free} occupied`}
       </p>
-      {!slots.length && <p class="muted">Draw a row, or import a layout.</p>}
+      {!slots.length && <p class="muted">Find slots, draw a row, or import a layout.</p>}
       {[...problems].map(([text, shapes]) => (
         <button key={text} type="button" class="notice warn" onClick={() => draft.choose(shapes)}>
           <b>

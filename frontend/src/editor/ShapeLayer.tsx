@@ -2,7 +2,7 @@ import { useMemo } from "preact/hooks";
 import { type Box, centre, pathOf, shrunk, size } from "../map/geometry";
 import type { Polygon } from "../types";
 import type { Selecting } from "./selecting";
-import type { Shape } from "./shapes";
+import { isBay, type Shape } from "./shapes";
 import type { Draft } from "./useDraft";
 
 const LETTER_PX = 11;
@@ -29,10 +29,9 @@ export function ShapeLayer({ draft, selecting, styleOf, pixel, visible }: Props)
       add(`is-${shape.type} ${style}`, shape.polygon);
       if (style.includes("occupied")) add("is-car", shrunk(shape.polygon, 0.45));
       const text = /warned|faulty/.test(style) ? `⚠ ${shape.name}` : shape.name;
-      const room =
-        shape.type === "slot"
-          ? size(shape.polygon) / Math.max(text.length, 2)
-          : Number.POSITIVE_INFINITY;
+      const room = isBay(shape)
+        ? size(shape.polygon) / Math.max(text.length, 2)
+        : Number.POSITIVE_INFINITY;
       return { uid: shape.uid, text, at: centre(shape.polygon), room };
     });
     const paths = [...groups].map(([style, all]) => (

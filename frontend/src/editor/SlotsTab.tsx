@@ -7,6 +7,7 @@ import { type Drawing, editOf, loadedFrom } from "./drawing";
 import { EditorFrame, type EditorProps, NoFrame, useFrame } from "./EditorFrame";
 import { duplicateSelected, Inspector, removeSelected, Summary } from "./Inspector";
 import { LayoutFiles } from "./LayoutFiles";
+import { Proposals } from "./Proposals";
 import { ShapeLayer } from "./ShapeLayer";
 import { Stage } from "./Stage";
 import { useSelecting } from "./selecting";
@@ -121,6 +122,7 @@ function Editing({ url, drawing, reload, ...props }: Props) {
         />
         <Summary {...{ draft, findings }} />
         <Problem message={error} />
+        <Proposals {...{ url, draft }} />
         <LayoutFiles {...{ url, draft }} />
         <Keys keys={KEYS} />
       </aside>

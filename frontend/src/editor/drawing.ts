@@ -1,7 +1,7 @@
 import { centre, scaled } from "../map/geometry";
 import type { Polygon } from "../types";
-import { freeNames, nextRowName } from "./rows";
-import { contains, newUid, type Shape } from "./shapes";
+import { countedOn, freeNames, nextRowName } from "./rows";
+import { contains, newUid, type Shape, shapeAt } from "./shapes";
 import type { Loaded } from "./useDraft";
 
 export const ZONES = { area: "Lot area", no_parking: "No parking", mask: "Privacy mask" };
@@ -121,6 +121,31 @@ export function newSlots(
     known.delete(name);
     return { uid: newUid(), type: "slot", name, polygon, key, kind, level };
   });
+}
+
+/** Found rows as named proposals, less those where a slot is already drawn. */
+export function proposed(rows: Polygon[][], base: Base, shapes: Shape[]): Shape[] {
+  const taken = namesInUse(base, shapes);
+  const slots = shapes.filter(({ type }) => type === "slot");
+  const isNew = (polygon: Polygon) => !shapeAt(slots, centre(polygon));
+  return rows.flatMap((row) => {
+    const first = nextRowName(taken);
+    const outlines = row.map((polygon) => inPixels(polygon, base)).filter(isNew);
+    if (outlines.length) taken.add(first);
+    return outlines.map(
+      (polygon, i): Shape => ({
+        uid: newUid(),
+        type: "proposal",
+        name: countedOn(first, i),
+        polygon,
+      }),
+    );
+  });
+}
+
+export function accepted(proposals: Shape[], base: Base, shapes: Shape[]): Shape[] {
+  const rest = shapes.filter((shape) => !proposals.includes(shape));
+  return [...rest, ...newSlots(proposals, base, rest)];
 }
 
 export interface FoundLayout {

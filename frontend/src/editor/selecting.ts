@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { bounds, centre, distance, edges } from "../map/geometry";
 import type { Point, Polygon } from "../types";
 import { ARROWS, type Drag, type Gestures, type Pointing } from "./Stage";
-import { contains, moved, reshaped, type Shape, shapeAt, step, turned } from "./shapes";
+import { contains, isBay, moved, reshaped, type Shape, shapeAt, step, turned } from "./shapes";
 import { nearest, snapped, snapStep } from "./snapping";
 import type { Draft } from "./useDraft";
 
@@ -41,7 +41,7 @@ export function useSelecting(draft: Draft, { isBoxing, canTurn, canPick = () => 
       polygon.map((at, index): Handle => ({ at, role: "corner", index })),
     );
     for (const [index, edge] of edges(only && all.length ? only.polygon : []).entries()) {
-      if (only?.type !== "slot" && distance(...edge) > 4 * GRAB_PX * pixel)
+      if (only && !isBay(only) && distance(...edge) > 4 * GRAB_PX * pixel)
         all.push({ at: centre(edge), role: "middle", index: index + 1 });
     }
     if (canTurn && selected.length) {
@@ -101,8 +101,10 @@ export function useSelecting(draft: Draft, { isBoxing, canTurn, canPick = () => 
         ];
         setBox(corners);
         // A zone's middle may lie among the slots, so it must be enclosed whole.
-        const within = ({ type, polygon }: Shape) =>
-          (type === "slot" ? [centre(polygon)] : polygon).every((at) => contains(corners, at));
+        const within = (shape: Shape) =>
+          (isBay(shape) ? [centre(shape.polygon)] : shape.polygon).every((at) =>
+            contains(corners, at),
+          );
         draft.choose([...(event.shiftKey ? selected : []), ...pickable.filter(within)]);
       },
       end: () => setBox(undefined),

@@ -4,7 +4,7 @@ import type { Point, Polygon } from "../types";
 export interface Shape {
   /** Tells shapes apart within one draft. */
   uid: string;
-  type: "slot" | "area" | "no_parking" | "mask" | "camera" | "picture";
+  type: "slot" | "proposal" | "area" | "no_parking" | "mask" | "camera" | "picture";
   polygon: Polygon;
   name: string;
   /** Of its slot or viewpoint. A new slot has none. */
@@ -50,3 +50,5 @@ export function reshaped(
 ): Shape[] {
   return shapes.map((s) => (chosen.has(s.uid) ? { ...s, polygon: change(s.polygon) } : s));
 }
+
+export const isBay = ({ type }: Shape) => type === "slot" || type === "proposal";

@@ -26,7 +26,7 @@ export function usePreview(url: string, base: Base, shapes: Shape[], version: un
       const outlines = (...types: string[]) =>
         shapes.flatMap(({ type, polygon }) => (types.includes(type) ? [polygon] : []));
       const groups = Object.entries({
-        slots: outlines("slot"),
+        slots: outlines("slot", "proposal"),
         zones: outlines("area", "no_parking"),
         masks: outlines("mask"),
       });

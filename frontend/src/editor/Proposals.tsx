@@ -1,0 +1,78 @@
+import { useRef, useState } from "preact/hooks";
+import { call, get } from "../api";
+import { Problem } from "../components/feedback";
+import { count } from "../format";
+import { useAction } from "../hooks";
+import type { Polygon } from "../types";
+import { accepted, type Base, proposed } from "./drawing";
+import type { Draft } from "./useDraft";
+
+const POLL_MS = 500;
+
+interface Search {
+  progress: "working" | "done" | "failed";
+  frames: number;
+  rows: Polygon[][];
+}
+
+export function Proposals({ url, draft }: { url: string; draft: Draft<Base> }) {
+  const action = useAction();
+  const [note, setNote] = useState("");
+  // Drawing goes on during a search.
+  const latest = useRef(draft);
+  latest.current = draft;
+  const all = draft.shapes.filter(({ type }) => type === "proposal");
+  const some = draft.selected.filter(({ type }) => type === "proposal");
+  const [those, which] = some.length ? [some, `${some.length} selected`] : [all, "all"];
+
+  async function find() {
+    setNote("");
+    let search = await call<Search>("POST", `${url}/proposals/`);
+    while (search.progress === "working") {
+      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+      search = await get<Search>(`${url}/proposals/`);
+    }
+    if (search.progress === "failed") throw new Error("The search failed. The log has the cause.");
+    const { base, shapes, change } = latest.current;
+    const drawn = shapes.filter(({ type }) => type !== "proposal");
+    const found = proposed(search.rows, base, drawn);
+    if (found.length) change([...drawn, ...found]);
+    else setNote(`No new slots were found in ${count(search.frames, "frame")}. Try by day.`);
+  }
+
+  return (
+    <section class="card stack" aria-label="Proposals">
+      {all.length ? (
+        <>
+          <p>
+            <b>{count(all.length, "proposal")}</b>, dotted. Adjust them as you would slots. Saving
+            drops those that you have not accepted.
+          </p>
+          <div class="row">
+            <button
+              type="button"
+              class="primary"
+              onClick={() => draft.change(accepted(those, draft.base, draft.shapes))}
+            >
+              Accept {which}
+            </button>
+            <button
+              type="button"
+              onClick={() => draft.change(draft.shapes.filter((shape) => !those.includes(shape)))}
+            >
+              Reject {which}
+            </button>
+          </div>
+        </>
+      ) : (
+        <div class="row">
+          <button type="button" disabled={action.busy} onClick={() => action.run(find)}>
+            {action.busy ? "Looking…" : "Find slots"}
+          </button>
+        </div>
+      )}
+      {note && <p role="status">{note}</p>}
+      <Problem message={action.error} />
+    </section>
+  );
+}
