@@ -28,7 +28,11 @@ CAMERA_SOURCES = camera_settings.SOURCES
 SLOT_READER = "occupancy.vision.reading.SlotReader"
 # Empty until its weights ship: "occupancy.vision.vehicles.VehicleReader".
 VEHICLE_READER = ""
-FRAME_OBSERVERS = ["occupancy.vehicles.surveying.observe", "occupancy.editor.proposing.sample", "training.labels.collection.collect"]
+FRAME_OBSERVERS = [
+    "occupancy.vehicles.surveying.observe",
+    "occupancy.editor.proposing.sample",
+    "training.labels.collection.collect",
+]
 SCHEDULED_DUTIES = [
     *camera_settings.DUTIES,
     "occupancy.pipeline.states.expire_silent_cameras",

@@ -58,18 +58,21 @@ class Calibrations(LotAdminViewSet):
     @extend_schema(request={"application/json": Hints.model_json_schema()})
     @calibration.mapping.put
     def replace_hints(self, request: Request, **kwargs: str) -> Response:
-        """Replaces the hints. `slot_width_m` is the one in the viewpoint's layout."""
+        """Replaces the hints. All but `points` are fields of the viewpoint's layout, too."""
         hints = parsed(Hints, request.data)
         for in_image, on_plan in np.array(hints.points):
             if (np.abs(in_image - 0.5) > 0.5).any() or (np.abs(on_plan) > MAX_PLAN_M).any():
                 raise BadInput("points: each pairs a spot in the frame, 0 to 1, with plan metres")
         with locked_lot(self.lot.pk):
             viewpoint = self.get_object()
-            if "slot_width_m" in hints.model_fields_set:
-                viewpoint.ground["slot_width_m"] = hints.slot_width_m
-                viewpoint.save(update_fields=["ground"])
-            stored = hints.model_dump(mode="json", exclude={"slot_width_m"}, exclude_defaults=True)
-            ViewCalibration.objects.update_or_create({"hints": stored}, viewpoint=viewpoint)
+            given = hints.model_dump(mode="json", exclude_defaults=True)
+            matched = {"points": given.pop("points")} if hints.points else {}
+            zones = {
+                name: v for name, v in viewpoint.ground.items() if name not in Hints.model_fields
+            }
+            viewpoint.ground = zones | given
+            viewpoint.save(update_fields=["ground"])
+            ViewCalibration.objects.update_or_create({"hints": matched}, viewpoint=viewpoint)
             pacing.reconsider(viewpoint.pk)
         return self.calibration(request)
 

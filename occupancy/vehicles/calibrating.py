@@ -53,7 +53,7 @@ class Ground:
 
     @property
     def hints(self) -> Hints:
-        return Hints(slot_width_m=self.zones.slot_width_m, **self.stored.hints)
+        return Hints.model_validate(self.viewpoint.ground | self.stored.hints)
 
     @property
     def basis(self) -> str:

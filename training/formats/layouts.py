@@ -96,8 +96,9 @@ def _read_parkweb(document: Any) -> tuple[FoundLayout, Dataset]:
         for number, zone in enumerate(document.get("no_parking", [])[:MAX_SLOTS], 1):
             with dataset.row(f"no-parking zone {number}"):
                 found.no_parking.append(checked_outline(zone))
-        if (width_m := document.get("slot_width_m")) is not None:
-            found.notes.append(f"Its bays are {width_m:g} m wide; enter that under Calibration.")
+        for name in ("slot_width_m", "slot_length_m", "camera_height_m"):
+            if (metres := document.get(name)) is not None:
+                found.notes.append(f"Its {name} is {metres:g}; enter that under Calibration.")
     return found, dataset
 
 
