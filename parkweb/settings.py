@@ -26,8 +26,7 @@ PUBLIC_RATE_LIMIT = environment.whole_number("PARKWEB_PUBLIC_RATE_LIMIT", 600)
 
 CAMERA_SOURCES = camera_settings.SOURCES
 SLOT_READER = "occupancy.vision.reading.SlotReader"
-# Empty until its weights ship: "occupancy.vision.vehicles.VehicleReader".
-VEHICLE_READER = ""
+VEHICLE_READER = "occupancy.vision.vehicles.VehicleReader"
 FRAME_OBSERVERS = [
     "occupancy.vehicles.surveying.observe",
     "occupancy.editor.proposing.sample",

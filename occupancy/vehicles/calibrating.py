@@ -13,6 +13,7 @@ from occupancy.live import messages
 from occupancy.models import ViewCalibration, Viewpoint
 from occupancy.vision.boxes import Sightings
 from occupancy.vision.calibration import Calibration, Hints, calibrate
+from occupancy.vision.evidence import Vehicles
 from occupancy.vision.layout import Layout
 from occupancy.vision.outlines import Outlines
 
@@ -73,7 +74,11 @@ class Ground:
 
     def refined(self, sightings: Sightings, now: datetime) -> Calibration:
         """Calibrates again only with clearly more vehicles, so that the plan soon holds still."""
-        calibration, stored, count = self.calibrated(), self.stored, len(sightings)
+        calibration, stored, count = (
+            self.calibrated(),
+            self.stored,
+            len(Vehicles(sightings).sightings),
+        )
         retry = calibration.doubt and now - (stored.calibrated_at or now) > _RETRY_IN_DOUBT
         if not count or not (retry or count >= _MORE_VEHICLES * stored.vehicles_tried):
             return calibration

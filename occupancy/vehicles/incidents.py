@@ -81,7 +81,7 @@ class Incidents:
             ended -= {track.alert for track in watching if not track.is_over}
             inbox.close(self.lot.alerts.filter(pk__in=ended), self.now)
         ongoing -= ended
-        return [t for t in tracks if t.alert in ongoing or not _has_left(t)]
+        return [t for t in tracks if t.alert in ongoing or not t.seems_gone()]
 
     def _raise(self, offence: Offence, ongoing: set[int]) -> int:
         track = offence.track
@@ -122,10 +122,6 @@ class Incidents:
             for survey in others.select_related("viewpoint").defer("vehicles")
             for track in load_tracks(survey.tracks)
         ]
-
-
-def _has_left(track: Track) -> bool:
-    return track.lapses > 0 and track.verdicts[-1:] == [None]
 
 
 def _size_px(track: Track, viewpoint: Viewpoint) -> float:

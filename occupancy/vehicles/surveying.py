@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
@@ -48,8 +47,6 @@ def survey_viewpoint(viewpoint_id: int) -> None:
         return
     ground = Ground.of(viewpoint)
     ground.calibrated()
-    if not settings.VEHICLE_READER:
-        return
     if chosen and chosen.revision == viewpoint.revision and viewpoint.camera.lot.finds_vehicles:
         _Surveyor(ground, chosen).survey()
 

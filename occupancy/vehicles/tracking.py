@@ -75,6 +75,9 @@ class Track(BaseModel):
     def is_clean(self) -> bool:
         return self.verdicts[-_PERIODS:] == [False] * _PERIODS
 
+    def seems_gone(self) -> bool:
+        return self.lapses > 0 and self.verdicts[-1:] == [None]
+
     def wants_survey_at(self, now: datetime, grace: timedelta) -> datetime | None:
         if self.alert and not self.is_over:
             return now if self.lapses else None
@@ -92,7 +95,7 @@ def follow(tracks: Sequence[Track], period: Period) -> list[tuple[Track, int | N
     followed: list[tuple[Track, int | None]] = []
     for number, track in enumerate(tracks):
         looks, index = Looks.of(period.pixels, np.array(track.window)), matches.get(number)
-        if index is not None and not looks.is_other_than(track.looks):
+        if index is not None and not _is_replaced(track, looks):
             _see(track, period.sightings[index], looks, distances[number, index], period)
             followed.append((track, index))
         elif _miss(track, looks, period, is_replaced=index is not None):
@@ -104,6 +107,13 @@ def follow(tracks: Sequence[Track], period: Period) -> list[tuple[Track, int | N
             _see(track, sighting, track.looks, 0, period)
             followed.append((track, index))
     return followed
+
+
+def _is_replaced(track: Track, looks: Looks) -> bool:
+    """A neighbour or a shadow changes the looks too, so it takes a lot unless the place emptied."""
+    return (
+        not looks.is_like(track.looks) if track.seems_gone() else looks.is_other_than(track.looks)
+    )
 
 
 def _see(track: Track, sighting: Sighting, looks: Looks, moved_m: float, period: Period) -> None:

@@ -114,6 +114,13 @@ def test_an_alert_closes_when_the_car_is_parked_again_properly(installed):
     assert alerts() == [("over_line", "closed")]
 
 
+def test_a_car_that_takes_the_place_after_one_empty_period_is_a_new_incident(installed):
+    show(installed, OVER_LINE, 0, 30, 60)
+    show(installed, PARKED, 90)
+    show(installed, [*PARKED, car("A6", east=1.0, seed=5)], *every_30_s(120, 180))
+    assert alerts() == [("over_line", "closed"), ("over_line", "new")]
+
+
 def test_a_dismissed_alert_stays_dismissed_until_another_car_does_the_same(installed, client_of):
     show(installed, OVER_LINE, 0, 30, 60)
     client_of("manager").post(f"{installed.api}/alerts/{Alert.objects.get().pk}/dismiss/")
