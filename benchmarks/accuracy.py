@@ -11,7 +11,14 @@ from occupancy.vision.reading import SlotReader
 from training.formats.dataset import LabelledFrame, SlotLabel
 from training.formats.recognition import load_dataset
 from training.learning.evaluation import VARIANTS, evaluate
-from training.simulator.demo_lot import CAMERAS, demo_frame, demo_moment, demo_plan, demo_scene
+from training.simulator.demo_lot import (
+    CAMERAS,
+    STRADDLED,
+    demo_frame,
+    demo_moment,
+    demo_plan,
+    demo_scene,
+)
 
 
 def demo_frames(count: int) -> Iterator[LabelledFrame]:
@@ -22,7 +29,9 @@ def demo_frames(count: int) -> Iterator[LabelledFrame]:
         occupied = demo_moment(time_s).occupied
         for camera in CAMERAS:
             labels = [
-                SlotLabel(occupied[b.name], demo_scene(camera).outline(b)) for b in demo_plan().bays
+                SlotLabel(occupied[b.name], demo_scene(camera).outline(b))
+                for b in demo_plan().bays
+                if b.name not in STRADDLED
             ]
             yield LabelledFrame(camera, partial(jpeg, camera, time_s), labels)
 

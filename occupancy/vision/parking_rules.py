@@ -10,12 +10,16 @@ from pydantic import BaseModel, Field
 
 from occupancy.vision.arrays import Array, Outline
 from occupancy.vision.boxes import Vehicle
-from occupancy.vision.ground import cross
+from occupancy.vision.ground import cross, lengths
 from occupancy.vision.site import Site
+from occupancy.vision.units import units_of
 from occupancy.vision.visibility import Reason, unjudged_slots, widths_px
 
 Violation = Literal["over_line", "two_slots", "outside"]
-_SURE_SCORE = 0.5
+_SURE_SCORE = 0.55
+# An excess below this many times the box's expected error is no verdict either way.
+_DOUBTED_SPREADS = 0.8
+_UNDRAWN_BAYS, _UNDRAWN_WITHIN_M = np.arange(1, 4), 1.5
 _MAX_SPREAD_M = 0.3
 _MIN_VEHICLE_PX = 14
 # Shares of a footprint: in slots at all, in a second slot, and in a no-parking zone.
@@ -28,8 +32,8 @@ class Rules(BaseModel, frozen=True):
     length_factor: float = Field(default=1.2, ge=1, le=2)
     width_factor: float = Field(default=1.05, ge=1, le=2)
     """Each slot is enlarged by these, as in Zheng et al., and then by the margins."""
-    side_margin_m: float = Field(default=0.3, ge=0, le=3)
-    end_margin_m: float = Field(default=1.0, ge=0, le=5)
+    side_margin_m: float = Field(default=0.25, ge=0, le=3)
+    end_margin_m: float = Field(default=0.9, ge=0, le=5)
 
 
 @dataclass(frozen=True)
@@ -66,27 +70,39 @@ def _judged(
 ) -> JudgedVehicle:
     footprint, shares = site.camera.to_image(vehicle.footprint), site.shares(vehicle)
     violation: Violation | None = None
-    slots, overhang, watched = [], 0.0, True
+    slots, overhang, watched, is_plain = [], 0.0, True, True
     if sum(shares.values()) < _IN_SLOTS:
         violation = "outside"
-        watched = site.area is None or _share_in(footprint, site.area) > 0.5
+        if site.area is None:
+            watched = not _continues_a_row(vehicle, site)
+        else:
+            watched = _share_in(footprint, site.area) > 0.5
     else:
         home, *others = shares
         slots = [home]
-        overhang, excess = overhang_m(vehicle, site, home, rules)
+        overhang, excess, spread = overhang_m(vehicle, site, home, rules)
+        is_plain = not 0 < excess < _DOUBTED_SPREADS * spread
         if excess > 0:
             slots += [slot for slot in others if shares[slot] >= _IN_SECOND_SLOT]
             violation = "two_slots" if len(slots) > 1 else "over_line"
     if violation and any(_share_in(footprint, zone) >= _IN_ZONE for zone in site.no_parking):
         violation, watched = ("outside" if violation == "over_line" else violation), True
     # A car that reaches into a slot which the frame cuts may lie within the part that is not seen.
-    seen = not any(slot in unjudged for slot in slots or shares)
-    judged = watched and seen and not site.calibration.doubt and _is_clear(vehicle, footprint, site)
-    return JudgedVehicle(vehicle, footprint, slots, judged, violation if judged else None, overhang)
+    seen = set(slots) - set(unjudged) if slots else unjudged.keys().isdisjoint(shares)
+    judged = (
+        watched
+        and seen
+        and is_plain
+        and not site.calibration.doubt
+        and _is_clear(vehicle, footprint, site)
+    )
+    return JudgedVehicle(
+        vehicle, footprint, slots, bool(judged), violation if judged else None, overhang
+    )
 
 
-def overhang_m(vehicle: Vehicle, site: Site, slot: int, rules: Rules) -> tuple[float, float]:
-    """How far the vehicle reaches beyond the slot's lines, and beyond what the rules allow."""
+def overhang_m(vehicle: Vehicle, site: Site, slot: int, rules: Rules) -> tuple[float, float, float]:
+    """How far it reaches beyond the slot's lines and beyond what is allowed, and give or take."""
     width, length, axis = (column[slot] for column in site.shapes)
     bay, corners = site.bays[slot] - site.centres[slot], vehicle.footprint - site.centres[slot]
     ends = bay @ axis
@@ -95,10 +111,22 @@ def overhang_m(vehicle: Vehicle, site: Site, slot: int, rules: Rules) -> tuple[f
     at_sides = float(np.abs(cross(axis, flanks)).max() - width / 2)
     allowed_at_sides = width * (rules.width_factor - 1) / 2 + rules.side_margin_m
     allowed_at_ends = length * (rules.length_factor - 1) / 2 + rules.end_margin_m
-    excess, overhang = max(
-        (at_sides - allowed_at_sides, at_sides), (at_ends - allowed_at_ends, at_ends)
+    excess, overhang, spread = max(
+        (at_sides - allowed_at_sides, at_sides, vehicle.spread_m[1]),
+        (at_ends - allowed_at_ends, at_ends, vehicle.spread_m[0]),
     )
-    return max(float(overhang), 0.0), float(excess)
+    return max(float(overhang), 0.0), float(excess), spread
+
+
+def _continues_a_row(vehicle: Vehicle, site: Site) -> bool:
+    """Whether it stands just where a row's next bays would be, which are likely left undrawn."""
+    units = units_of(site)
+    ends, middles = np.concatenate([units[:, :2], units[:, :0:-1]]).T
+    steps = site.centres[ends] - site.centres[middles]
+    places = site.centres[ends] + _UNDRAWN_BAYS[:, None, None] * steps
+    heading = np.array([np.cos(vehicle.heading), np.sin(vehicle.heading)])
+    parallel = np.abs(site.shapes[2][ends] @ heading) > 0.85
+    return bool((parallel & (lengths(places - vehicle.centre) < _UNDRAWN_WITHIN_M)).any())
 
 
 def _is_clear(vehicle: Vehicle, footprint: Outline, site: Site) -> bool:

@@ -37,10 +37,10 @@ def verdict(vehicle, site=None, **rules):
     ("right", "ahead", "violation", "slots", "overhang_m"),
     [
         (0, 0, None, [2], 0),
-        (0.6, 0, None, [2], 0.25),
+        (0.55, 0, None, [2], 0.2),
         (0.78, 0, "over_line", [2], 0.43),
         (1.2, 0, "two_slots", [2, 3], 0.85),
-        (0, -1.6, None, [2], 1.3),
+        (0, -1.5, None, [2], 1.2),
         (0, -2.2, "over_line", [2], 1.9),
         (0, -6, "outside", [], 0),
     ],
@@ -82,6 +82,16 @@ def test_a_kerbside_car_is_judged_along_the_kerb():
 def test_an_unsure_box_is_not_judged(unsure):
     judged = verdict(car(1.2, **unsure))
     assert (judged.judged, judged.violation) == (False, None)
+
+
+def test_an_overhang_within_the_boxs_own_error_is_no_verdict():
+    assert not verdict(car(0.75, spread_m=(0.2, 0.2))).judged
+    assert verdict(car(1.0, spread_m=(0.2, 0.2))).violation
+
+
+def test_a_car_where_the_row_would_go_on_offends_only_within_a_drawn_area():
+    assert not verdict(car(10)).judged
+    assert verdict(car(10), site_of(area=box_outline(0, 0, 1, 1))).violation == "outside"
 
 
 def test_slots_that_cannot_be_judged_say_why():

@@ -59,7 +59,9 @@ def fit(
     size = network.architecture.patch_px
     for chosen, patches in augmented_batches(samples, odds, size, schedule, descent.remaining):
         seed = schedule.seed * 2**20 + descent.done
-        loss, missed = batch_loss(network, patches, targets[chosen].to(patches.device), seed, halved)
+        loss, missed = batch_loss(
+            network, patches, targets[chosen].to(patches.device), seed, halved
+        )
         missed = missed.cpu()
         if schedule.favour_hard_samples:
             misses[chosen] += 0.3 * (missed - misses[chosen])

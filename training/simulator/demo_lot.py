@@ -19,7 +19,7 @@ CAMERAS = {
     "west": PinholeCamera((13.0, -15.0, 25.0), 4, 41, 66, 1280, 720),
     "east": PinholeCamera((34.0, 49.0, 25.0), 184, 41, 66, 1280, 720),
 }
-_STRADDLED = ("A6", "A7")
+STRADDLED = ("A6", "A7")
 _OFFENCE_S, _AWAY_S = 480, 60
 _KINDS = {"A1": "accessible", "A2": "accessible", "A3": "accessible"} | {
     f"D{number}": "ev" for number in range(15, 19)
@@ -46,9 +46,9 @@ def demo_scene(camera: str) -> Scene:
 
 def demo_moment(time_s: float) -> Moment:
     """Ordinary traffic, and two offenders that take turns to leave for a minute."""
-    moment = moment_at(demo_plan(), SEED, time_s, spared=_STRADDLED)
+    moment = moment_at(demo_plan(), SEED, time_s, spared=STRADDLED)
     bays = {bay.name: bay for bay in demo_plan().bays}
-    first, second = (bays[name] for name in _STRADDLED)
+    first, second = (bays[name] for name in STRADDLED)
     spots = [
         ((0.55 * first.centre[0] + 0.45 * second.centre[0], first.centre[1]), first.heading + 0.06),
         ((bays["D13"].centre[0], bays["D13"].aisle_y + 1.6), 0.03),
