@@ -66,7 +66,7 @@ class Replay:
         from tests.support.platform import Installed  # Needs Django to be set up.
 
         self._first, self._installed = series[0], Installed(f"lot-{next(_lots)}")
-        self.polygons, self.start = outlines_by_name(series), self._installed.start
+        self.polygons = outlines_by_name(series)
         layout = {"slots": [{"id": n, "polygon": p} for n, p in self.polygons.items()]}
         self.camera = self._installed.add_camera("Replayed", layout, interval_s=300)
         self._names = dict(self._installed.lot.slots.values_list("pk", "name"))

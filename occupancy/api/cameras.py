@@ -150,6 +150,8 @@ class LayoutSerializer(serializers.Serializer[Any]):
     area = CornersField(required=False)
     no_parking = serializers.ListField(child=CornersField(), required=False)
     slot_width_m = serializers.FloatField(required=False)
+    slot_length_m = serializers.FloatField(required=False)
+    camera_height_m = serializers.FloatField(required=False)
 
 
 class LayoutOptions(serializers.Serializer[Any]):

@@ -131,7 +131,7 @@ class Migration(migrations.Migration):
             model_name="lot",
             name="fuses_vehicles",
             field=models.BooleanField(
-                default=False,
+                default=True,
                 help_text="Whether footprints have a say in which slots are occupied.",
             ),
         ),

@@ -27,7 +27,7 @@ class Lot(models.Model):
     )
     raises_parking_alerts = models.BooleanField(default=True)
     fuses_vehicles = models.BooleanField(
-        default=False, help_text="Whether footprints have a say in which slots are occupied."
+        default=True, help_text="Whether footprints have a say in which slots are occupied."
     )
     grace_s = models.PositiveIntegerField(
         default=120,

@@ -25,6 +25,7 @@ from occupancy.vehicles.tracking import Period, Sighting, Track, follow
 from occupancy.vision.drawing import draw_vehicle
 from occupancy.vision.frames import encode_jpeg
 from occupancy.vision.parking_rules import JudgedVehicle, Rules, judge
+from occupancy.vision.second_opinion import confirmed
 from occupancy.vision.site import Site
 from occupancy.vision.units import slot_odds
 
@@ -68,7 +69,8 @@ class _Surveyor:
         area = None if ground.zones.area is None else np.array(ground.zones.area)
         no_parking = [np.array(zone) for zone in ground.zones.no_parking]
         self.site = Site(ground.outlines, ground.frame_size, self.calibration, area, no_parking)
-        self.judged = judge(self.vehicles, self.site, Rules(**self.lot.parking_rules))
+        judged = judge(self.vehicles, self.site, Rules(**self.lot.parking_rules))
+        self.judged = confirmed(judged, self.pixels, self.camera)
 
     def survey(self) -> None:
         previous = ViewSurvey.objects.filter(pk=self.viewpoint.pk).first()
@@ -118,11 +120,11 @@ class _Surveyor:
     def _row(self, previous: ViewSurvey | None) -> ViewSurvey:
         ground = self.ground
         blocked_now = {ground.slots[index] for index in self.judged.blocked}
-        confirmed, blocked_last = set[int](), set[int]()
+        held, blocked_last = set[int](), set[int]()
         if previous and previous.fresh_until > self.at:
-            confirmed, blocked_last = set(previous.blocked), set(previous.last_blocked)
+            held, blocked_last = set(previous.blocked), set(previous.last_blocked)
         # Either way, a change takes two surveys in a row.
-        blocked = (blocked_now & blocked_last) | (confirmed & (blocked_now | blocked_last))
+        blocked = (blocked_now & blocked_last) | (held & (blocked_now | blocked_last))
         return ViewSurvey(
             viewpoint=self.viewpoint,
             surveyed_at=self.at,

@@ -1,8 +1,11 @@
 """Vehicles as 3D boxes: as an image shows them, and standing on the ground."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 
+import cv2
 import numpy as np
 
 from occupancy.vision.arrays import Array
@@ -13,6 +16,7 @@ SQUARE = np.array([[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]])
 _SIZE_SLACK = 1.15
 # Beyond this factor it cannot be a vehicle on this ground, but a poster, or one on another road.
 _IMPLAUSIBLE = 1.7
+_MAX_SHARED = 0.25
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Vehicle:
     spread_m: tuple[float, float] = (0.0, 0.0)
     """The expected error of its centre, along it and across it."""
 
-    @property
+    @cached_property
     def footprint(self) -> Array:
         return rotated(SQUARE * self.size[:2] / 2, self.heading) + self.centre
 
@@ -93,12 +97,25 @@ class Sightings:
         sizes = self.sizes.copy()
         sizes[:, :2] *= ratios.clip(1 / _SIZE_SLACK, _SIZE_SLACK)
         columns = centres, headings, sizes, self.scores, self.spreads_m
-        return [
+        vehicles = [
             Vehicle(tuple(centre), heading, tuple(size), score, tuple(spread))
             for centre, heading, size, score, spread in zip(
                 *(column[plausible].tolist() for column in columns), strict=True
             )
         ]
+        return _without_collisions(vehicles)
+
+
+def _without_collisions(vehicles: list[Vehicle]) -> list[Vehicle]:
+    """Two cannot stand on one spot, so the less sure is a shadow or parts of its neighbours."""
+    kept: list[tuple[Vehicle, Array]] = []
+    for vehicle in sorted(vehicles, key=lambda vehicle: -vehicle.score):
+        footprint, (length, width, _) = vehicle.footprint.astype(np.float32), vehicle.size
+        near = (ground for other, ground in kept if math.dist(other.centre, vehicle.centre) < 6)
+        shared = sum(cv2.intersectConvexConvex(footprint, ground)[0] for ground in near)
+        if shared < _MAX_SHARED * length * width:
+            kept.append((vehicle, footprint))
+    return [vehicle for vehicle, _ in kept]
 
 
 def box_axes(camera: Projection, centres: Array, headings: Array, sizes: Array) -> Array:

@@ -135,7 +135,7 @@ def calibrate(
 
     starts = [numbers_of(start)] if start else _first_guesses(aspect, scale_of, misfits)
     fits = [
-        least_squares(misfits, numbers, bounds=(BOUNDS[0], BOUNDS[1]), ftol=2e-3, max_nfev=25)
+        least_squares(misfits, numbers, bounds=(BOUNDS[0], BOUNDS[1]), ftol=5e-3, max_nfev=25)
         for numbers in starts
     ]
     best = min(fits, key=lambda fit: fit.cost)

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ from pydantic import BaseModel
 from occupancy.vision.arrays import Array
 
 _LOOKING_DOWN = np.diag([1.0, -1.0, -1.0])
+_MID_LINES = np.array([[-1, 1, 1, -1], [-1, -1, 1, 1]]) / 2
 _STEP_M = 0.05
 
 
@@ -46,7 +48,7 @@ class GroundCamera(Projection, frozen=True):
     @property
     def rotation(self) -> Array:
         """From ground axes to the camera's: x right, y down, z along its line of sight."""
-        return cv2.Rodrigues(np.array([-self.tilt[0], -self.tilt[1], 0.0]))[0] @ _LOOKING_DOWN
+        return _rotation(*self.tilt)
 
     @property
     def pitch_deg(self) -> float:
@@ -78,6 +80,11 @@ class GroundCamera(Projection, frozen=True):
         return rays[..., :2] * (self.height_m / np.where(dip > 0, dip, np.nan))
 
 
+@lru_cache(maxsize=256)
+def _rotation(up: float, aside: float) -> Array:
+    return cv2.Rodrigues(np.array([-up, -aside, 0.0]))[0] @ _LOOKING_DOWN
+
+
 def rotated(vectors: Array, angles: Array | float) -> Array:
     """Vectors (..., 2) turned anticlockwise."""
     cos, sin, x, y = np.cos(angles), np.sin(angles), vectors[..., 0], vectors[..., 1]
@@ -94,5 +101,4 @@ def lengths(vectors: Array) -> Array:
 
 def mid_lines(quads: Array) -> Array:
     """(..., 2, 2): the two vectors that join the middles of each quad's opposite sides."""
-    a, b, c, d = np.moveaxis(quads, -2, 0)
-    return np.stack([b + c - a - d, c + d - a - b], axis=-2) / 2
+    return _MID_LINES @ quads

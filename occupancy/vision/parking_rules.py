@@ -1,7 +1,7 @@
 """Judges how each vehicle is parked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import cv2
@@ -12,16 +12,15 @@ from occupancy.vision.arrays import Array, Outline
 from occupancy.vision.boxes import Vehicle
 from occupancy.vision.ground import cross, lengths
 from occupancy.vision.site import Site
-from occupancy.vision.units import units_of
 from occupancy.vision.visibility import Reason, unjudged_slots, widths_px
 
 Violation = Literal["over_line", "two_slots", "outside"]
-_SURE_SCORE = 0.55
+_SURE_SCORE = 0.6
 # An excess below this many times the box's expected error is no verdict either way.
 _DOUBTED_SPREADS = 0.8
 _UNDRAWN_BAYS, _UNDRAWN_WITHIN_M = np.arange(1, 4), 1.5
 _MAX_SPREAD_M = 0.3
-_MIN_VEHICLE_PX = 14
+_MIN_VEHICLE_PX, _MAX_CUT_CORNERS = 14, 3
 # Shares of a footprint: in slots at all, in a second slot, and in a no-parking zone.
 _IN_SLOTS, _IN_SECOND_SLOT, _IN_ZONE = 0.25, 0.25, 0.3
 # Bumpers are rounded, so a car is at its full width only over this share of its length.
@@ -47,22 +46,32 @@ class JudgedVehicle:
     overhang_m: float
     """How far it reaches beyond its slot's lines; 0 outside every slot."""
 
+    def doubted(self) -> "JudgedVehicle":
+        return replace(self, judged=False, violation=None)
+
 
 @dataclass(frozen=True)
 class Survey:
     vehicles: list[JudgedVehicle]
     unjudged: dict[int, Reason]
-    blocked: set[int]
-    """The outlines that a badly parked vehicle makes unusable."""
+
+    @property
+    def blocked(self) -> set[int]:
+        """The outlines that a straddling vehicle makes unusable."""
+        return {s for each in self.vehicles if each.violation == "two_slots" for s in each.slots}
 
 
 def judge(vehicles: Sequence[Vehicle], site: Site, rules: Rules) -> Survey:
     unjudged = unjudged_slots(site, vehicles)
     if not site.calibration.camera:
-        return Survey([], unjudged, set())
+        return Survey([], unjudged)
     judged = [_judged(vehicle, site, rules, unjudged) for vehicle in vehicles]
-    blocked = {slot for each in judged if each.violation == "two_slots" for slot in each.slots}
-    return Survey(judged, unjudged, blocked)
+    # Two cars do not fit in one slot, so a box that reaches into a taken one is misplaced.
+    taken = {each.slots[0] for each in judged if each.judged and not each.violation}
+    for index, each in enumerate(judged):
+        if each.violation == "over_line" and each.slots[0] in taken:
+            judged[index] = each.doubted()
+    return Survey(judged, unjudged)
 
 
 def _judged(
@@ -120,7 +129,7 @@ def overhang_m(vehicle: Vehicle, site: Site, slot: int, rules: Rules) -> tuple[f
 
 def _continues_a_row(vehicle: Vehicle, site: Site) -> bool:
     """Whether it stands just where a row's next bays would be, which are likely left undrawn."""
-    units = units_of(site)
+    units = site.units
     ends, middles = np.concatenate([units[:, :2], units[:, :0:-1]]).T
     steps = site.centres[ends] - site.centres[middles]
     places = site.centres[ends] + _UNDRAWN_BAYS[:, None, None] * steps
@@ -134,7 +143,8 @@ def _is_clear(vehicle: Vehicle, footprint: Outline, site: Site) -> bool:
         vehicle.score >= _SURE_SCORE
         and vehicle.spread_m[1] <= _MAX_SPREAD_M
         and widths_px(footprint, site.frame_size) >= _MIN_VEHICLE_PX
-        and np.count_nonzero((np.abs(footprint - 0.5) > 0.5).any(axis=1)) <= 1
+        and np.count_nonzero(np.abs(site.camera.to_image(vehicle.corners) - 0.5) > 0.5)
+        <= _MAX_CUT_CORNERS
     )
 
 

@@ -12,10 +12,11 @@ from occupancy.vision.arrays import Array, Outline
 from occupancy.vision.boxes import Vehicle
 from occupancy.vision.calibration import Calibration
 from occupancy.vision.evidence import MIN_DIP, bay_shapes
-from occupancy.vision.ground import GroundCamera
+from occupancy.vision.ground import GroundCamera, lengths
 from occupancy.vision.outlines import Outlines
 
 _NEAREST_SLOTS = 6
+_MAX_GAP_M = 7.5
 
 
 @dataclass(frozen=True)
@@ -51,15 +52,31 @@ class Site:
     def centre_index(self) -> KDTree:
         return KDTree(self.centres)
 
+    @cached_property
+    def units(self) -> Array:
+        """(units, 3): each slot between its two neighbours along its row."""
+        if len(self.centres) < 3:
+            return np.empty((0, 3), int)
+        gaps, nearest = self.centre_index.query(
+            self.centres, min(_NEAREST_SLOTS + 1, len(self.centres))
+        )
+        gaps, nearest = np.atleast_2d(gaps)[:, 1:], np.atleast_2d(nearest)[:, 1:]
+        ways = (self.centres[nearest] - self.centres[:, None]) / np.maximum(gaps, 1e-6)[..., None]
+        opposite = ((ways * ways[:, :1]).sum(axis=-1) < -0.8) & (gaps < _MAX_GAP_M)
+        middles = np.flatnonzero(opposite.any(axis=1))
+        return np.column_stack(
+            [nearest[middles, 0], middles, nearest[middles, opposite[middles].argmax(axis=1)]]
+        )
+
     def shares(self, vehicle: Vehicle) -> dict[int, float]:
         """The share of its footprint in each slot that it touches, largest first."""
         if not len(self.outlines):
             return {}
-        _, nearest = self.centre_index.query(vehicle.centre, min(_NEAREST_SLOTS, len(self.bays)))
+        nearest = np.argsort(lengths(self.centres - vehicle.centre))[:_NEAREST_SLOTS]
         footprint = vehicle.footprint.astype(np.float32)
         areas = {
             slot: cv2.intersectConvexConvex(footprint, self.bays[slot].astype(np.float32))[0]
-            for slot in np.atleast_1d(nearest).tolist()
+            for slot in nearest.tolist()
         }
         ranked = sorted(areas.items(), key=lambda pair: -pair[1])
         return {

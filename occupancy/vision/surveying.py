@@ -6,6 +6,7 @@ from occupancy.vision.arrays import Image
 from occupancy.vision.calibration import Calibration, Hints, calibrate
 from occupancy.vision.layout import Layout
 from occupancy.vision.parking_rules import Rules, Survey, judge
+from occupancy.vision.second_opinion import confirmed
 from occupancy.vision.site import Site
 from occupancy.vision.vehicles import VehicleReader
 
@@ -22,7 +23,7 @@ class Surveyor:
         self._no_parking = [np.array(zone) for zone in layout.no_parking]
         self._from_outlines: dict[tuple[int, int], Calibration] = {}
 
-    def survey(self, pixels: Image, rules: Rules = Rules()) -> tuple[Survey, Site]:  # noqa: B008
+    def survey(self, pixels: Image) -> tuple[Survey, Site]:
         """The outlines calibrate the view once; each frame's vehicles then refine that."""
         size = pixels.shape[1], pixels.shape[0]
         if size not in self._from_outlines:
@@ -32,4 +33,4 @@ class Surveyor:
         calibration = calibrate(self._outlines, size, self._hints, sightings, start)
         site = Site(self._outlines, size, calibration, self._area, self._no_parking)
         vehicles = sightings.on_ground(calibration.camera) if calibration.camera else []
-        return judge(vehicles, site, rules), site
+        return confirmed(judge(vehicles, site, Rules()), pixels, calibration.camera), site

@@ -73,5 +73,5 @@ def show(installed, cars, *seconds, seen=None, camera=None, scene=lot.SCENE):
     camera = camera or installed.camera
     ExactReader.sightings = sightings_of(cars if seen is None else seen, scene.camera)
     for second in seconds:
-        installed.show(frame_of(cars, scene), second, camera)
+        installed.show(frame_of(cars, scene, second), second, camera)
         survey_viewpoint(camera.viewpoints.get().pk)

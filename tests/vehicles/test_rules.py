@@ -11,7 +11,7 @@ from occupancy.vision.ground import GroundCamera
 from occupancy.vision.outlines import Outlines, box_outline
 from occupancy.vision.parking_rules import Rules, judge
 from occupancy.vision.site import Site
-from occupancy.vision.units import fused, slot_odds, units_of
+from occupancy.vision.units import fused, slot_odds
 
 CAMERA = GroundCamera(aspect=0.5625, focal=0.8, tilt=(0.8, 0), height_m=16)
 BAYS = [box_outline(2.5 * n - 7.5, 15, 2.5 * n - 5, 20) for n in range(6)]
@@ -118,7 +118,7 @@ def test_a_slot_behind_a_van_is_hidden():
 
 def test_units_are_three_adjacent_slots_of_one_row():
     behind = [bay + (0, 5) for bay in BAYS]
-    units = {tuple(sorted(unit)) for unit in units_of(site_of(BAYS + behind)).tolist()}
+    units = {tuple(sorted(unit)) for unit in site_of(BAYS + behind).units.tolist()}
     assert units == {(n, n + 1, n + 2) for n in (0, 1, 2, 3, 6, 7, 8, 9)}
 
 

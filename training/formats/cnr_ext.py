@@ -30,7 +30,7 @@ def label_files(files: Files) -> list[str]:
 
 
 def read(files: Files, name: str, dataset: Dataset) -> None:
-    boxes = _boxes_by_camera(files)
+    boxes = boxes_by_camera(files)
     frames = {frame.name: frame for frame in dataset.frames}
     for number, line in enumerate(files.text(name).splitlines(), 1):
         if not line.strip():
@@ -57,7 +57,7 @@ def read(files: Files, name: str, dataset: Dataset) -> None:
             frames[image].labels.append(label)
 
 
-def _boxes_by_camera(files: Files) -> dict[str, dict[str, Outline]]:
+def boxes_by_camera(files: Files) -> dict[str, dict[str, Outline]]:
     return {
         PurePosixPath(name).stem: {
             row["SlotId"]: outline_from_pixels(

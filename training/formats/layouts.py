@@ -142,7 +142,7 @@ def _read_cnr_boxes(files: Files) -> Dataset:
     """CNR-EXT keeps each camera's boxes apart from its labels."""
     dataset = Dataset(cnr_ext.NAME)
     with dataset.row("the boxes"):
-        for camera, boxes in cnr_ext._boxes_by_camera(files).items():
+        for camera, boxes in cnr_ext.boxes_by_camera(files).items():
             labels = [SlotLabel(None, box, slot, f"slot {slot}") for slot, box in boxes.items()]
             dataset.frames.append(LabelledFrame(camera, bytes, labels))
     return dataset

@@ -37,7 +37,7 @@ _RENDERED_SHARE, _DISPLACED_SHARE, _ROAMING_SHARE = 0.25, 0.22, 0.06
 _DISPLACED_PER_SLOT, _ROAMING_PER_FRAME = 10, 40
 # Tight crops lack the surroundings that a patch has, so they count for less.
 _CROP_DISCOUNT = 0.35
-_CAREFUL_WEIGHT = 2.0
+_CAREFUL_WEIGHT, _UNSURE_BELOW = 2.0, 0.97
 
 
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -170,7 +170,8 @@ def _exported(
     } | {key: getattr(options, key) for key in settings}
     specs = [spec("quick", QUICK, quick, 1.0), spec("careful", CAREFUL, careful, _CAREFUL_WEIGHT)]
     return export_model(
-        Manifest(networks=specs, metadata=metadata), {"quick": quick, "careful": careful}
+        Manifest(networks=specs, unsure_below=_UNSURE_BELOW, metadata=metadata),
+        {"quick": quick, "careful": careful},
     )
 
 

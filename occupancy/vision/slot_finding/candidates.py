@@ -16,7 +16,8 @@ from occupancy.vision.outlines import overlap
 _SAME_BAY, _CLASH = 0.45, 0.2
 _NEAR_M = 5.0
 _SAME_REST_M = 0.9
-_BAY_M = 5.0, 2.5
+_BAY_M = 4.8, 2.5
+_WIDTHS_M, _LENGTHS_M = (1.7, 4.2), (3.2, 8.0)
 _REST_SCORE = 0.3
 
 
@@ -35,6 +36,11 @@ class Candidate:
         """Width, length and long axis."""
         width, length, axis = bay_shapes(self.quad[None])
         return width[0], length[0], axis[0]
+
+    @property
+    def is_bay_sized(self) -> bool:
+        width, length, _ = self.shape
+        return _WIDTHS_M[0] < width < _WIDTHS_M[1] and _LENGTHS_M[0] < length < _LENGTHS_M[1]
 
 
 def _near_lists(
@@ -56,7 +62,11 @@ def without_clashes(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 def combined(*kinds: Sequence[Candidate]) -> list[Candidate]:
     """Hints of one bay become one candidate, shaped by the earliest kind and surer than any."""
-    every = [candidate for kind in kinds for candidate in without_clashes(kind)]
+    every = [
+        candidate
+        for kind in kinds
+        for candidate in without_clashes([c for c in kind if c.is_bay_sized])
+    ]
     merged, used = [], set[int]()
     for index, near in enumerate(_near_lists(every)):
         if index not in used:
@@ -77,6 +87,6 @@ def resting_places(frames: Sequence[Sequence[Vehicle]]) -> list[Candidate]:
         if used.isdisjoint(group) and (len(group) > 1 or len(frames) < 3):
             used.update(group)
             quad = rotated(SQUARE * _BAY_M / 2, np.angle(turns[group].sum()) / 2)
-            score = _REST_SCORE * (2 - len(group) ** -0.5)
+            score = _REST_SCORE * (1.8 - 0.8 * len(group) ** -0.5)
             places.append(Candidate(quad + centres[group].mean(axis=0), score))
     return places

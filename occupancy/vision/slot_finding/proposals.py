@@ -8,7 +8,7 @@ import numpy as np
 
 from occupancy.vision.arrays import Image, Outline
 from occupancy.vision.box_detector import WEIGHTS, BoxDetector
-from occupancy.vision.boxes import Sightings, Vehicle
+from occupancy.vision.boxes import SQUARE, Sightings
 from occupancy.vision.calibration import Hints, calibrate
 from occupancy.vision.evidence import MIN_DIP
 from occupancy.vision.ground import GroundCamera, lengths
@@ -20,7 +20,7 @@ from occupancy.vision.slot_finding.candidates import (
     resting_places,
     without_clashes,
 )
-from occupancy.vision.slot_finding.paint import PX_PER_M, painted_bays
+from occupancy.vision.slot_finding.top_view import TopView
 from occupancy.vision.vehicles import VehicleReader
 
 SHIPPED_BAYS = WEIGHTS / "bays.onnx"
@@ -28,10 +28,10 @@ MAX_FRAMES = 24
 _FRAMES_FOR_BAYS = 6
 _FIRST_PIXELS, _MAX_PIXELS = 350_000, 1_000_000
 _BEST_BAY_PX = 36
-_HINT_SCORE, _SURE_SCORE, _ACCEPTED_SCORE = 0.2, 0.45, 0.55
-_PAINT_SCORE = 0.3
+_HINT_SCORE, _SURE_SCORE, _ACCEPTED_SCORE = 0.2, 0.45, 0.6
+_LASTING_REST = 0.39
+_GROWTH_ROUNDS, _ENOUGH_CARS = 5, 8
 _MIN_SEEN = 0.5
-_MAX_TOP_VIEW_M = 140
 
 Item = TypeVar("Item")
 
@@ -60,16 +60,16 @@ class SlotFinder:
         ]
         cars = [self._vehicles.sight(frame, 0.5) for frame in frames]
         clearest = max(looks, key=lambda seen: seen.scores.sum())
-        sure = Outlines(list(clearest[clearest.scores > _SURE_SCORE].footprints))
-        if not (camera := calibrate(sure, size, Hints(), max(cars, key=len)).camera):
+        if not (camera := _camera_of(clearest, max(cars, key=len), size)):
             return []
         standing = [seen.on_ground(camera) for seen in cars]
-        hints = combined(
-            _agreed(looks, camera), _painted(frames, standing, camera), resting_places(standing)
-        )
-        firm = [bay for bay in without_clashes(hints) if bay.score > _SURE_SCORE]
-        bays = without_clashes(rows.supported(combined(hints, list(rows.gaps(firm)))))
-        accepted = [b for b in bays if b.score > _ACCEPTED_SCORE and _is_in_frame(b, camera)]
+        emptiest = min(range(len(frames)), key=lambda number: len(standing[number]))
+        above = TopView(frames[emptiest], standing[emptiest], camera)
+        rests = map(above.between_lines, rows.widened(without_clashes(resting_places(standing))))
+        bays = _grown(_agreed(looks, camera), above.painted_bays(), list(rests))
+        accepted = [bay for bay in bays if _is_in_frame(bay, camera)]
+        if len(standing[emptiest]) < len(accepted) / 4:
+            accepted = above.marked(accepted)
         return [
             [camera.to_image(bay.quad).clip(0, 1).round(5) for bay in row]
             for row in rows.in_rows(accepted)
@@ -92,6 +92,35 @@ class SlotFinder:
         return max(round(width * scale), 32), max(round(height * scale), 32)
 
 
+def _grown(
+    looks: list[Candidate], paint: list[Candidate], rests: list[Candidate]
+) -> list[Candidate]:
+    """The bays that the hints agree on. Rows then grow into places that have a weaker hint."""
+    # Vehicles that keep standing in one place show it better than the ground's looks do.
+    lasting = [rest for rest in rests if rest.score > _LASTING_REST]
+    brief = [rest for rest in rests if rest.score <= _LASTING_REST]
+    accepted: list[Candidate] = []
+    guesses: list[Candidate] = []
+    for _ in range(_GROWTH_ROUNDS):
+        bays = without_clashes(rows.supported(combined(lasting, guesses, looks, paint, brief)))
+        accepted = [bay for bay in bays if bay.score > _ACCEPTED_SCORE]
+        guesses += [*rows.gaps(accepted), *rows.continuations(accepted)]
+    return accepted
+
+
+def _camera_of(bays: Sightings, cars: Sightings, size: tuple[int, int]) -> GroundCamera | None:
+    """From bays imagined around the vehicles, which are seen more surely, or else from the bays."""
+    around_cars = cars.bases[:, None] + (SQUARE * (1.15, 1.4)) @ cars.axes[:, :2]
+    sure = bays[bays.scores > _SURE_SCORE].footprints
+    for quads in (around_cars, sure) if len(cars) >= _ENOUGH_CARS else (sure, around_cars):
+        # Calibration takes an outline at the frame's edge to be cut short, but these are whole.
+        inside = np.abs(quads - 0.5).max(axis=(1, 2), initial=0) < 0.497
+        quads = quads if inside.any() else quads.clip(0.004, 0.996)
+        if camera := calibrate(Outlines(list(quads)), size, Hints(), cars).camera:
+            return camera
+    return None
+
+
 def _agreed(looks: Sequence[Sightings], camera: GroundCamera) -> list[Candidate]:
     """The bay network's sightings, averaged over the frames that have each."""
     every = [
@@ -107,34 +136,6 @@ def _agreed(looks: Sequence[Sightings], camera: GroundCamera) -> list[Candidate]
         score = (bay.score + min(scores[same].sum() / len(looks), 1)) / 2
         agreed.append(Candidate(bay.quad - bay.centre + middle, score))
     return agreed
-
-
-def _painted(
-    frames: Sequence[Image], standing: Sequence[Sequence[Vehicle]], camera: GroundCamera
-) -> list[Candidate]:
-    """In the emptiest frame, rectified, with its vehicles left out."""
-    frame, vehicles = min(zip(frames, standing, strict=True), key=lambda pair: len(pair[1]))
-    size, ground = frame.shape[1::-1], np.full(frame.shape[:2], 255, np.uint8)
-    for vehicle in vehicles:
-        corners = camera.to_image(vehicle.corners) * size
-        body = corners.mean(axis=0) + 0.85 * (corners - corners.mean(axis=0))
-        cv2.fillConvexPoly(ground, cv2.convexHull(body.astype(np.int32)), (0,))
-    spots = camera.to_ground(
-        np.stack(np.meshgrid(*[np.linspace(0, 1, 15)] * 2), -1).reshape(-1, 2), MIN_DIP
-    )
-    sharp = lengths(camera.image_steps(spots)[:, :2]).min(axis=1) * size[0] > PX_PER_M / 4
-    if sharp.sum() < 4:
-        return []
-    low = spots[sharp].min(axis=0)
-    high = np.minimum(spots[sharp].max(axis=0), low + _MAX_TOP_VIEW_M)
-    metres = np.stack(
-        np.meshgrid(*(np.arange(a, b + 1, 1 / PX_PER_M) for a, b in zip(low, high, strict=True))),
-        -1,
-    )
-    where = (camera.to_image(metres) * size - 0.5).clip(-9, 2e4).astype(np.float32)
-    top_view = cv2.remap(frame, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    quads = painted_bays(top_view, cv2.remap(ground, where, None, cv2.INTER_NEAREST))
-    return [Candidate(low + quad / PX_PER_M, _PAINT_SCORE) for quad in quads]
 
 
 def _is_in_frame(bay: Candidate, camera: GroundCamera) -> bool:

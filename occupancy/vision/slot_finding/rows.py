@@ -7,14 +7,15 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from occupancy.vision.arrays import Array
-from occupancy.vision.ground import cross
+from occupancy.vision.ground import cross, rotated
 from occupancy.vision.slot_finding.candidates import Candidate
 
-_PARALLEL = 0.96
-_PITCH_SLACK = 0.22
-_MAX_GAP_BAYS = 2
-_NEIGHBOUR_SUPPORT = 0.22
-_GAP_SCORE = 0.2
+_PARALLEL = 0.94
+_PITCH_SLACK = 0.28
+_MAX_GAP_BAYS = 3
+_MAX_WIDENING = 1.6
+_NEIGHBOUR_SUPPORT = 0.45
+_GAP_SCORE, _NEXT_SCORE = 0.3, 0.25
 
 
 def _pitches(bays: Sequence[Candidate]) -> Array:
@@ -25,8 +26,29 @@ def _pitches(bays: Sequence[Candidate]) -> Array:
     across = cross(axes[:, None], offsets) / ((widths + widths[:, None]) / 2)
     along = (axes[:, None] * offsets).sum(axis=-1) / lengths[:, None]
     # Angled bays are staggered along their length, by up to a width for each place.
-    abreast = (np.abs(along) < 0.6 * np.abs(across)) & (np.abs(axes @ axes.T) > _PARALLEL)
+    abreast = (np.abs(along) < 0.8 * np.abs(across)) & (np.abs(axes @ axes.T) > _PARALLEL)
     return np.where(abreast, across, np.nan)
+
+
+def widened(bays: Sequence[Candidate]) -> list[Candidate]:
+    """As wide as their usual spacing. A resting vehicle shows where a bay is, not how wide."""
+    pitches = np.abs(_pitches(bays)) if bays else np.empty(0)
+    beside = pitches[(pitches > 0.8) & (pitches < _MAX_WIDENING)]
+    growth, wider = np.median(beside) - 1 if len(beside) else 0, []
+    for bay in bays:
+        across = rotated(bay.shape[2], np.pi / 2)
+        outwards = np.outer((bay.quad - bay.centre) @ across, across)
+        wider.append(Candidate(bay.quad + growth * outwards, bay.score))
+    return wider
+
+
+def continuations(bays: Sequence[Candidate]) -> Iterator[Candidate]:
+    """The next bay beyond each end of a row."""
+    for bay, pitches in zip(bays, _pitches(bays) if bays else (), strict=True):
+        for ahead in (pitches, -pitches):
+            behind = np.flatnonzero(np.abs(ahead + 1) < _PITCH_SLACK)
+            if len(behind) and not (np.abs(ahead - 1) < 0.5).any():
+                yield Candidate(bay.quad + bay.centre - bays[behind[0]].centre, _NEXT_SCORE)
 
 
 def supported(bays: Sequence[Candidate]) -> list[Candidate]:

@@ -17,7 +17,7 @@ from occupancy.vision.frames import decode_frame
 from occupancy.vision.layout import parse_layout
 from occupancy.vision.model_file import write_atomically
 from occupancy.vision.surveying import Surveyor
-from occupancy.vision.units import HYPOTHESES, unit_features, units_of
+from occupancy.vision.units import HYPOTHESES, unit_features
 from occupancy.vision.vehicles import VehicleReader
 from training.formats.dataset import LabelledFrame
 from training.formats.recognition import training_frames
@@ -35,7 +35,7 @@ def labelled_units(frames: Iterable[LabelledFrame], reader: VehicleReader) -> tu
         slots = [{"id": n, "polygon": outline} for n, (outline, _) in enumerate(frame.known)]
         surveyor = Surveyor(parse_layout({"slots": slots}), reader)
         survey, site = surveyor.survey(decode_frame(frame.read()))
-        if not site.calibration.doubt and len(units := units_of(site)):
+        if not site.calibration.doubt and len(units := site.units):
             features.append(unit_features([each.vehicle for each in survey.vehicles], site, units))
             answers.append(np.array([state for _, state in frame.known])[units] @ (1, 2, 4))
     if not features:
