@@ -1,6 +1,7 @@
 """Cuts the square patch that a network reads for a slot. Training and serving share this code."""
 
 from collections.abc import Iterator, Sequence
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ CONTEXT = 1.5
 MAX_OVERSAMPLING = 4
 _SUBPIXEL_BITS = 4
 _CONVERTED_PX_PER_PATCH = 40_000
+_MASKS: WeakKeyDictionary[Outlines, dict[object, dict[int, bytes]]] = WeakKeyDictionary()
 
 
 def patch_squares(bounds_px: Array, context: float = CONTEXT) -> tuple[Array, Array]:
@@ -65,12 +67,29 @@ def cut_patches(
     frame: Image, outlines: Outlines, chosen: Array, size: int, context: float = CONTEXT
 ) -> Patches:
     """The patches of the outlines whose indices are `chosen`."""
-    squares = placed_squares(outlines, chosen, (frame.shape[1], frame.shape[0]), context)
+    size_px = frame.shape[1], frame.shape[0]
+    corners, sides = patch_squares(outlines.bounds[chosen] * size_px, context)
     patches = np.empty((len(chosen), size, size, 4), np.uint8)
     # OpenCV warps four channels a third faster than three, which soon repays converting the frame.
     if len(chosen) * _CONVERTED_PX_PER_PATCH > frame.shape[0] * frame.shape[1]:
         frame = cv2.cvtColor(frame, cv2.COLOR_BGR2BGRA)
-    for patch, (corner, side, outline) in zip(patches, squares, strict=True):
-        planes = [sample_patch(frame, square_map(corner, side), size), outline_mask(outline, size)]
-        cv2.mixChannels(planes, [patch], (0, 0, 1, 1, 2, 2, frame.shape[2], 3))
+    for patch, corner, side in zip(patches, corners.tolist(), sides.tolist(), strict=True):
+        patch[..., : frame.shape[2]] = sample_patch(frame, square_map(corner, side), size)
+    patches[..., 3] = _masks(outlines, chosen, size_px, size, context)
     return patches
+
+
+def _masks(
+    outlines: Outlines, chosen: Array, size_px: tuple[int, int], size: int, context: float
+) -> Array:
+    """Each is drawn once, and kept at a bit a pixel for as long as the outlines are."""
+    packed = _MASKS.setdefault(outlines, {}).setdefault((size_px, size, context), {})
+    if missing := [index for index in chosen.tolist() if index not in packed]:
+        squares = placed_squares(outlines, np.array(missing), size_px, context)
+        for index, (_, _, outline) in zip(missing, squares, strict=True):
+            packed[index] = np.packbits(outline_mask(outline, size)).tobytes()
+    bits = np.frombuffer(b"".join(packed[index] for index in chosen.tolist()), np.uint8)
+    masks = np.unpackbits(
+        bits.reshape(len(chosen), -(-size * size // 8)), axis=1, count=size * size
+    )
+    return 255 * masks.reshape(-1, size, size)

@@ -7,6 +7,7 @@ from django.core.files.storage import default_storage
 from occupancy.live import messages
 from occupancy.models import Alert, Lot, Role, ViewSurvey
 from occupancy.pipeline.states import record_readings
+from occupancy.vehicles import surveying
 from occupancy.vehicles.surveying import survey_viewpoint
 from occupancy.vision.frames import decode_frame
 from tests.support import lot
@@ -15,6 +16,7 @@ from tests.support.vehicles import OPPOSITE, ExactReader, car, layout_of, show
 PARKED = [car("A1", seed=1), car("B5", seed=2)]
 STRADDLING = [*PARKED, car("A3", east=1.2)]
 OVER_LINE = [*PARKED, car("A6", east=1.0)]
+IN_THE_AISLE = [car("A6", north=5.5)]
 CORRECTED = [*PARKED, car("A6")]
 
 
@@ -31,7 +33,7 @@ def every_30_s(first, last):
 
 
 def alerts():
-    return [(a.kind, a.status) for a in Alert.objects.order_by("pk")]
+    return [(a.kind, a.status) for a in Alert.objects.order_by("pk") if a.kind != "camera_covered"]
 
 
 def test_ordinary_cars_raise_nothing(installed):
@@ -48,7 +50,7 @@ def test_ordinary_cars_raise_nothing(installed):
     [
         (STRADDLING, "two_slots", ["A3", "A4"]),
         (OVER_LINE, "over_line", ["A6"]),
-        ([car("A6", east=3.0)], "outside", []),
+        (IN_THE_AISLE, "outside", []),
     ],
 )
 def test_an_alert_opens_after_the_grace_time_and_closes_when_the_car_leaves(
@@ -134,7 +136,7 @@ def test_a_dismissed_alert_stays_dismissed_until_another_car_does_the_same(insta
     assert alerts() == [("over_line", "dismissed"), ("over_line", "new")]
 
 
-@pytest.mark.parametrize("cars", [STRADDLING, OVER_LINE, [car("A6", east=3.0)]])
+@pytest.mark.parametrize("cars", [STRADDLING, OVER_LINE, IN_THE_AISLE])
 def test_two_cameras_raise_one_alert_and_either_can_close_it(installed, cars):
     second_camera = installed.add_camera("Roof", layout_of(OPPOSITE))
     for second in every_30_s(0, 150):
@@ -198,9 +200,10 @@ def test_looser_rules_close_an_alert_and_defaults_come_back(installed, admin):
 
 
 def test_a_blocked_slot_is_not_free_from_the_second_period_until_its_evidence_ends(
-    installed, admin
+    installed, admin, monkeypatch
 ):
     # The frame shows no car there, as when the classifier takes a half-covered slot for free.
+    monkeypatch.setattr(surveying, "confirmed", lambda survey, *frame: survey)
     show(installed, PARKED, 0, seen=STRADDLING)
     assert installed.states(0)["A4"] == "free"
     show(installed, PARKED, 30, seen=STRADDLING)
@@ -251,8 +254,8 @@ def test_members_hear_of_vehicles_and_alerts_only_after_the_commit(
 
 def test_footprints_tip_an_unsure_reading_while_the_scene_is_as_surveyed(installed):
     show(installed, [car("A3")], 0)
-    assert ViewSurvey.objects.get().odds == {}, "fusing is off by default"
-    key = str(installed.slot("A3").pk)
+    key, odds = str(installed.slot("A3").pk), ViewSurvey.objects.get().odds
+    assert [slot for slot, (p_units, _) in odds.items() if p_units > 0.5] == [key]
     ViewSurvey.objects.update(odds={key: (0.999, 0.3)})
     installed.viewpoint.refresh_from_db()
     for second, p_occupied, state in (30, 0.3, "occupied"), (60, 0.04, "free"):

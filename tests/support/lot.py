@@ -8,7 +8,7 @@ import numpy as np
 
 from occupancy.vision.frames import encode_jpeg
 from occupancy.vision.outlines import Outlines
-from training.simulator.camera import PinholeCamera
+from training.simulator.camera import SceneCamera
 from training.simulator.cars import random_car
 from training.simulator.ground import Surface
 from training.simulator.parking import park
@@ -17,7 +17,7 @@ from training.simulator.render import Light, Scene
 
 WIDTH, HEIGHT = 800, 600
 PLAN = lay_out(rows=2, bays_per_row=6)
-SCENE = Scene(PLAN, PinholeCamera((7.8, -6, 24), 0, 62, 50, WIDTH, HEIGHT), Surface(), Light())
+SCENE = Scene(PLAN, SceneCamera((7.8, -6, 24), 0, 62, 50, WIDTH, HEIGHT), Surface(), Light())
 NAMES = [bay.name for bay in PLAN.bays]
 OUTLINES = Outlines([SCENE.outline(bay).round(5) for bay in PLAN.bays])
 SOME = ("A1", "A3", "A4", "B2", "B6")

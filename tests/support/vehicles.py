@@ -7,7 +7,7 @@ from occupancy.vision.boxes import Sightings, Vehicle
 from occupancy.vision.frames import encode_jpeg
 from occupancy.vision.ground import Projection
 from tests.support import lot
-from training.simulator.camera import PinholeCamera
+from training.simulator.camera import SceneCamera
 from training.simulator.cars import PlacedCar, random_car
 from training.simulator.ground import Surface
 from training.simulator.render import Light, Scene
@@ -16,7 +16,7 @@ BAYS = {bay.name: bay for bay in lot.PLAN.bays}
 # From the other side of the lot, and lower, so that it sees the cars larger.
 OPPOSITE = Scene(
     lot.PLAN,
-    PinholeCamera((7.8, lot.PLAN.depth + 5, 19), 180, 56, 58, lot.WIDTH, lot.HEIGHT),
+    SceneCamera((7.8, lot.PLAN.depth + 5, 19), 180, 56, 58, lot.WIDTH, lot.HEIGHT),
     Surface(),
     Light(),
 )
@@ -33,7 +33,7 @@ def car(bay, east=0.0, north=0.0, seed=3):
 
 
 class _TrueView(Projection, frozen=True):
-    camera: PinholeCamera
+    camera: SceneCamera
 
     def to_image(self, points):
         return self.camera.project(points)[0] / (self.camera.width, self.camera.height)
@@ -61,10 +61,10 @@ class ExactReader:
 _frames = {}
 
 
-def frame_of(cars, scene=lot.SCENE):
-    key = scene.camera, tuple((each.centre, each.car.size) for each in cars)
+def frame_of(cars, scene=lot.SCENE, noise=0):
+    key = scene.camera, noise, tuple((each.centre, each.car.size) for each in cars)
     if key not in _frames:
-        _frames[key] = encode_jpeg(scene.render(cars, 0))
+        _frames[key] = encode_jpeg(scene.render(cars, noise))
     return _frames[key]
 
 

@@ -8,17 +8,17 @@ from occupancy.vision.boxes import Sightings, Vehicle
 from occupancy.vision.calibration import Hints, calibrate, ground_grid
 from occupancy.vision.ground import GroundCamera, lengths
 from occupancy.vision.outlines import Outlines, box_outline
-from training.simulator.camera import PinholeCamera
+from training.simulator.camera import SceneCamera
 from training.simulator.plan import lay_out
 
 SIZE = 1280, 720
 VIEWS = {
-    "pole": PinholeCamera((10, -9, 11), 15, 32, 75, *SIZE),
-    "fisheye": PinholeCamera((14, -3, 8), -10, 45, 98, *SIZE, roll_deg=5, distortion=-0.3),
-    "roof": PinholeCamera((-10, -25, 32), 35, 36, 40, *SIZE),
-    "straight down": PinholeCamera((15, 12, 45), 20, 90, 60, *SIZE),
+    "pole": SceneCamera((10, -9, 11), 15, 32, 75, *SIZE),
+    "fisheye": SceneCamera((14, -3, 8), -10, 45, 98, *SIZE, roll_deg=5, distortion=-0.3),
+    "roof": SceneCamera((-10, -25, 32), 35, 36, 40, *SIZE),
+    "straight down": SceneCamera((15, 12, 45), 20, 90, 60, *SIZE),
 }
-KERB = PinholeCamera((18, -13, 9), 0, 33, 90, *SIZE)
+KERB = SceneCamera((18, -13, 9), 0, 33, 90, *SIZE)
 
 cameras = st.builds(
     GroundCamera,

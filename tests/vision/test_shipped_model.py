@@ -9,7 +9,7 @@ from occupancy.vision.outlines import Outlines
 from tests.support import lot
 from tests.support.needs import real_data
 from training.learning.evaluation import evaluate
-from training.simulator.camera import PinholeCamera
+from training.simulator.camera import SceneCamera
 from training.simulator.cars import random_car
 from training.simulator.ground import Surface
 from training.simulator.parking import park
@@ -32,7 +32,7 @@ def test_it_reads_the_demo(reader):
 
 def test_two_views_do_no_worse_than_the_better_one(reader):
     """The second camera looks along the rows from low down, so cars hide each other."""
-    poor = Scene(lot.PLAN, PinholeCamera((-22, 8, 3.5), 90, 7, 60, 480, 270), Surface(), Light())
+    poor = Scene(lot.PLAN, SceneCamera((-22, 8, 3.5), 90, 7, 60, 480, 270), Surface(), Light())
     errors = np.zeros(3, int)
     for seed in range(20):
         rng = np.random.default_rng(seed)

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from occupancy.vision.arrays import Image
-from training.simulator.camera import PinholeCamera
+from training.simulator.camera import SceneCamera
 from training.simulator.cars import PlacedCar, random_car
 from training.simulator.ground import Surface
 from training.simulator.plan import Plan, lay_out
@@ -16,8 +16,8 @@ from training.simulator.traffic import Moment, moment_at
 
 SEED = 7
 CAMERAS = {
-    "west": PinholeCamera((13.0, -15.0, 25.0), 4, 41, 66, 1280, 720),
-    "east": PinholeCamera((34.0, 49.0, 25.0), 184, 41, 66, 1280, 720),
+    "west": SceneCamera((13.0, -15.0, 25.0), 4, 41, 66, 1280, 720),
+    "east": SceneCamera((34.0, 49.0, 25.0), 184, 41, 66, 1280, 720),
 }
 STRADDLED = ("A6", "A7")
 _OFFENCE_S, _AWAY_S = 480, 60

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from occupancy.vision.arrays import Array, Image
-from training.simulator.camera import NEAR_M, PinholeCamera
+from training.simulator.camera import NEAR_M, SceneCamera
 from training.simulator.cars import Colour
 from training.simulator.plan import HATCHED, Bay, Plan, place, rectangle
 
@@ -63,14 +63,14 @@ def fill(image: Image, corners_px: Array, colour: Colour | tuple[float]) -> None
 
 
 def fill_on_ground(
-    image: Image, camera: PinholeCamera, corners_m: Array, colour: Colour | tuple[float]
+    image: Image, camera: SceneCamera, corners_m: Array, colour: Colour | tuple[float]
 ) -> None:
     pixels, depths = camera.project(corners_m)
     if depths.min() > NEAR_M:
         fill(image, pixels, colour)
 
 
-def paint_ground(plan: Plan, surface: Surface, camera: PinholeCamera, seed: int) -> Image:
+def paint_ground(plan: Plan, surface: Surface, camera: SceneCamera, seed: int) -> Image:
     rng = np.random.default_rng(seed)
     spots, is_ground = camera.ground_seen((camera.width, camera.height))
     above = _from_above(plan, surface, rng)

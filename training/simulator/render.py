@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from occupancy.vision.arrays import Array, Image, Outline
-from training.simulator.camera import NEAR_M, PinholeCamera
+from training.simulator.camera import NEAR_M, SceneCamera
 from training.simulator.cars import Colour, Mesh, PlacedCar
 from training.simulator.ground import SUBPIXEL_BITS, Surface, blend, fill, paint_ground
 from training.simulator.plan import Bay, Plan, place, rectangle
@@ -44,7 +44,7 @@ class Scene:
     """Everything about a camera's view that stays the same from frame to frame."""
 
     plan: Plan
-    camera: PinholeCamera
+    camera: SceneCamera
     surface: Surface
     light: Light
     props: tuple[Prop, ...] = ()
@@ -87,7 +87,7 @@ class Scene:
         )
 
     @cached_property
-    def _canvas_camera(self) -> PinholeCamera:
+    def _canvas_camera(self) -> SceneCamera:
         return self.camera.scaled(_OVERSAMPLE)
 
     @cached_property

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from training.simulator.camera import PinholeCamera
+from training.simulator.camera import SceneCamera
 from training.simulator.cars import PlacedCar
 from training.simulator.fleet import Fleet
 from training.simulator.ground import Surface
@@ -83,7 +83,7 @@ def _random_plan(rng: np.random.Generator) -> Plan:
 
 def _random_camera(
     plan: Plan, mount: str, size: tuple[int, int], rng: np.random.Generator
-) -> PinholeCamera:
+) -> SceneCamera:
     height, pitch, fov = {
         "pole": rng.uniform((6, 24, 55), (14, 58, 100)),
         "roof": rng.uniform((16, 22, 36), (42, 66, 72)),
@@ -99,7 +99,7 @@ def _random_camera(
     if mount == "garage":
         y = plan.bays[0].aisle_y
     distortion = -rng.uniform(0, 0.33) if fov > 70 and rng.random() < 0.6 else 0.0
-    return PinholeCamera((x, y, height), yaw, pitch, fov, *size, rng.normal(0, 3), distortion)
+    return SceneCamera((x, y, height), yaw, pitch, fov, *size, rng.normal(0, 3), distortion)
 
 
 def _random_surface(rng: np.random.Generator) -> Surface:

@@ -13,7 +13,7 @@ from occupancy.vision.frames import encode_jpeg
 from occupancy.vision.outlines import overlap
 from training.formats.box_frames import BoxFrame
 from training.formats.dataset import LabelledFrame, SlotLabel
-from training.simulator.camera import NEAR_M, PinholeCamera
+from training.simulator.camera import NEAR_M, SceneCamera
 from training.simulator.cars import PlacedCar
 from training.simulator.fleet import Fleet
 from training.simulator.ground import Surface, fill
@@ -58,7 +58,7 @@ def box_frame(lot: RandomLot) -> BoxFrame:
 
 def with_added_cars(real: BoxFrame, photo: Image, fleet: Fleet, seed: int) -> BoxFrame:
     """A real frame with rendered cars on its empty ground, parked any way at all."""
-    rng, camera = np.random.default_rng([seed, 3]), PinholeCamera.of(real.ground_camera, 1024)
+    rng, camera = np.random.default_rng([seed, 3]), SceneCamera.of(real.ground_camera, 1024)
     plan = Plan((), (), 40, 40)
     light = replace(random_light(plan, "pole", rng), lamps=(), fog=0, glare_at=None)
     scene = Scene(plan, camera, Surface(), light, seed=seed, photo=photo)
@@ -90,7 +90,7 @@ def with_added_cars(real: BoxFrame, photo: Image, fleet: Fleet, seed: int) -> Bo
     )
 
 
-def vehicle_of(car: PlacedCar, camera: PinholeCamera) -> Vehicle:
+def vehicle_of(car: PlacedCar, camera: SceneCamera) -> Vehicle:
     x, y = camera.in_lens_frame(np.array(car.centre)).tolist()
     return Vehicle((x, y), car.heading + math.radians(camera.yaw_deg), car.car.size)
 
@@ -134,7 +134,7 @@ def hidden_shares(
     return shares
 
 
-def _silhouette(camera: PinholeCamera, points: Array) -> Array:
+def _silhouette(camera: SceneCamera, points: Array) -> Array:
     flat = points.reshape(-1, 3)
     pixels, depths = camera.project(flat[:: len(flat) // 800 * 2 + 1])
     return _hull(pixels) if depths.min() > NEAR_M else np.full((3, 2), -10.0)

@@ -67,9 +67,7 @@ class SlotFinder:
         above = TopView(frames[emptiest], standing[emptiest], camera)
         rests = map(above.between_lines, rows.widened(without_clashes(resting_places(standing))))
         bays = _grown(_agreed(looks, camera), above.painted_bays(), list(rests))
-        accepted = [bay for bay in bays if _is_in_frame(bay, camera)]
-        if len(standing[emptiest]) < len(accepted) / 4:
-            accepted = above.marked(accepted)
+        accepted = above.marked([bay for bay in bays if _is_in_frame(bay, camera)])
         return [
             [camera.to_image(bay.quad).clip(0, 1).round(5) for bay in row]
             for row in rows.in_rows(accepted)

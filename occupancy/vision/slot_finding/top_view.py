@@ -1,6 +1,7 @@
 """A frame rectified to show the ground from above."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -13,7 +14,7 @@ from occupancy.vision.slot_finding.candidates import Candidate
 from occupancy.vision.slot_finding.paint import PX_PER_M, painted_bays
 
 _PAINT_SCORE = 0.3
-_MAX_SIDE_M = 140
+_MAX_SIDE_M, _TAKEN_WITHIN_M = 140, 1.8
 _SHIFTS_M = np.linspace(-1.2, 1.2, 35)
 _PAINT_CONTRAST, _FAINTEST = 20, 0.6
 
@@ -21,6 +22,7 @@ _PAINT_CONTRAST, _FAINTEST = 20, 0.6
 class TopView:
     def __init__(self, frame: Image, vehicles: Sequence[Vehicle], camera: GroundCamera) -> None:
         """It covers the ground that the frame shows sharply enough to have lines."""
+        self._vehicles = np.array([vehicle.centre for vehicle in vehicles]).reshape(-1, 2)
         size, ground = frame.shape[1::-1], np.full(frame.shape[:2], 255, np.uint8)
         for vehicle in vehicles:
             corners = camera.to_image(vehicle.corners) * size
@@ -51,11 +53,13 @@ class TopView:
         return Candidate(bay.quad + shift * rotated(bay.shape[2], np.pi / 2), bay.score)
 
     def marked(self, bays: Sequence[Candidate]) -> list[Candidate]:
-        """Where most bays have paint beside them, a place with none is an aisle or a kerb."""
-        paint = [self._paint_by_shift(bay)[np.abs(_SHIFTS_M) < 0.4].max() for bay in bays]
-        usual = np.median(paint) if bays else 0
-        least = _FAINTEST * usual if usual > _PAINT_CONTRAST else -np.inf
-        return [bay for bay, seen in zip(bays, paint, strict=True) if seen > least]
+        """Where most vacant bays have paint beside them, one with little is an aisle or a kerb."""
+        centres = np.array([bay.centre for bay in bays]).reshape(-1, 1, 2)
+        vacant = lengths(centres - self._vehicles).min(axis=1, initial=np.inf) > _TAKEN_WITHIN_M
+        paint = np.array([self._paint_by_shift(b)[np.abs(_SHIFTS_M) < 0.4].max() for b in bays])
+        if not vacant.any() or (usual := np.median(paint[vacant])) < _PAINT_CONTRAST:
+            return list(bays)
+        return list(compress(bays, ~vacant | (paint > _FAINTEST * usual)))
 
     def _paint_by_shift(self, bay: Candidate) -> Array:
         width, length, axis = bay.shape
