@@ -16,7 +16,7 @@ SQUARE = np.array([[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]])
 _SIZE_SLACK = 1.15
 # Beyond this factor it cannot be a vehicle on this ground, but a poster, or one on another road.
 _IMPLAUSIBLE = 1.7
-_MAX_SHARED = 0.25
+_MAX_SHARED, _ENOUGH_TO_SCALE = 0.25, 5
 
 
 @dataclass(frozen=True)
@@ -93,9 +93,13 @@ class Sightings:
         steps = lengths(camera.image_steps(centres)).max(axis=-1)
         seen = (lengths(self.axes * (1, camera.aspect)) / (self.sizes * (0.5, 0.5, 1))).max(axis=-1)
         ratios = lengths(sides) / self.sizes[:, :2]
-        plausible = (np.abs(np.log(seen / steps)) < np.log(_IMPLAUSIBLE)) & (ratios > 0).all(axis=1)
-        sizes = self.sizes.copy()
-        sizes[:, :2] *= ratios.clip(1 / _SIZE_SLACK, _SIZE_SLACK)
+        # If all seem too large or small, so are the metres that the bays' width gave.
+        scales = seen / steps
+        sure = scales[(self.scores > 0.5) & (scales > 0)]
+        common = np.median(sure).clip(0.5, 2) if len(sure) >= _ENOUGH_TO_SCALE else 1
+        plausible = (np.abs(np.log(scales / common)) < np.log(_IMPLAUSIBLE)) & (ratios > 0).all(1)
+        sizes = self.sizes * common
+        sizes[:, :2] *= (ratios / common).clip(1 / _SIZE_SLACK, _SIZE_SLACK)
         columns = centres, headings, sizes, self.scores, self.spreads_m
         vehicles = [
             Vehicle(tuple(centre), heading, tuple(size), score, tuple(spread))

@@ -16,6 +16,7 @@ _CLICK_ERROR = 0.0012
 USUAL_LENGTH_M, _USUAL_LENGTH_SPREAD = 5.1, 0.12
 # Bays share their painter's and their tracer's errors, so more than this many add no certainty.
 _INDEPENDENT_BAYS, _INDEPENDENT_VEHICLES = 30, 12
+_FLEET_SPREAD = 0.06
 _MAX_BAYS, _MAX_VEHICLES = 150, 40
 
 
@@ -85,7 +86,7 @@ class Bays:
 
 
 class Vehicles:
-    """Boxes that stand upright, have square corners, and are the size that they look."""
+    """Boxes that stand upright, have square corners, and have the proportions that they seem to."""
 
     def __init__(self, sightings: Sightings) -> None:
         inside = (np.abs(sightings.footprints - 0.5) < 0.5).all(axis=(1, 2))
@@ -101,8 +102,14 @@ class Vehicles:
         alike = np.sign((expected * axes).sum(axis=-1, keepdims=True))
         alike[:, 2] = 1
         metre = (lengths(axes) / (seen.sizes * (0.5, 0.5, 1))).max(axis=1)
+        # Their common size counts once: the bays' width may be a guess, and must not tilt the fit.
+        scale = np.log(
+            metre / (lengths(expected) / (seen.sizes * (0.5, 0.5, 1))).max(axis=1)
+        ).mean()
+        expected *= np.exp(scale)
         error_m = (0.1 + 0.5 * seen.spreads_m[:, 1:]) * (1.3, 0.8, 1.2)
-        return ((expected * alike - axes) / (metre[:, None] * error_m)[..., None]).ravel()
+        shapes = (expected * alike - axes) / (metre[:, None] * error_m)[..., None]
+        return np.append(shapes, scale / _FLEET_SPREAD)
 
 
 class Points:
