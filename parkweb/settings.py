@@ -6,7 +6,7 @@ from typing import Any
 import dj_database_url
 import django_stubs_ext
 
-from parkweb import camera_settings, environment
+from parkweb import environment
 
 # Lets generic Django classes be subscripted at run time.
 django_stubs_ext.monkeypatch()
@@ -24,7 +24,16 @@ SESSION_COOKIE_NAME = "parkweb_session"
 CSRF_COOKIE_NAME = "parkweb_csrf"
 PUBLIC_RATE_LIMIT = environment.whole_number("PARKWEB_PUBLIC_RATE_LIMIT", 600)
 
-CAMERA_SOURCES = camera_settings.SOURCES
+CAMERA_SOURCES = {
+    "push": "occupancy.cameras.push.PushSource",
+    "snapshot": "occupancy.cameras.network.HttpCamera",
+    "mjpeg": "occupancy.cameras.network.HttpCamera",
+    "rtsp": "occupancy.cameras.network.RtspCamera",
+    "video": "occupancy.cameras.video.UploadedVideo",
+    "folder": "occupancy.cameras.folder.WatchedFolder",
+    "replay": "occupancy.cameras.folder.ReplayedFolder",
+    "simulator": "training.simulated_camera.SimulatedCamera",
+}
 SLOT_READER = "occupancy.vision.reading.SlotReader"
 VEHICLE_READER = "occupancy.vision.vehicles.VehicleReader"
 FRAME_OBSERVERS = [
@@ -33,7 +42,9 @@ FRAME_OBSERVERS = [
     "training.labels.collection.collect",
 ]
 SCHEDULED_DUTIES = [
-    *camera_settings.DUTIES,
+    "occupancy.pipeline.scheduling.queue_due_captures",
+    "occupancy.pipeline.troubles.notice_offline_cameras",
+    "training.labels.masking.mask_collected_frames",
     "occupancy.pipeline.states.expire_silent_cameras",
     "training.jobs.dispatch.dispatch_jobs",
     "training.labels.uploads.discard_old_uploads",
