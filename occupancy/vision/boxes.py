@@ -93,8 +93,8 @@ class Sightings:
         steps = lengths(camera.image_steps(centres)).max(axis=-1)
         seen = (lengths(self.axes * (1, camera.aspect)) / (self.sizes * (0.5, 0.5, 1))).max(axis=-1)
         ratios = lengths(sides) / self.sizes[:, :2]
-        # If all seem too large or small, so are the metres that the bays' width gave.
         scales = seen / steps
+        # If all seem too large or small, so are the metres that the bays' width gave.
         sure = scales[(self.scores > 0.5) & (scales > 0)]
         common = np.median(sure).clip(0.5, 2) if len(sure) >= _ENOUGH_TO_SCALE else 1
         plausible = (np.abs(np.log(scales / common)) < np.log(_IMPLAUSIBLE)) & (ratios > 0).all(1)

@@ -33,6 +33,8 @@ def unjudged_slots(site: Site, vehicles: Sequence[Vehicle]) -> dict[int, Reason]
     tests: dict[Reason, Array] = {
         "hidden": _hidden_shares(site, vehicles) > _MAX_HIDDEN,
         "cut_off": np.abs(outlines.bounds - 0.5).max(axis=(1, 2)) > 0.5 - _EDGE,
+        # A triangle does not say where a bay's lines are.
+        "uncalibrated": np.array([len(polygon) < 4 for polygon in outlines.polygons]),
         "small": widths_px(outlines.quads, site.frame_size) < MIN_SLOT_PX,
     }
     return {

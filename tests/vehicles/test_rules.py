@@ -108,6 +108,10 @@ def test_slots_that_cannot_be_judged_say_why():
     }
 
 
+def test_a_triangle_is_no_bay_to_judge_by():
+    assert not verdict(car(), site_of([bay[:3] for bay in BAYS])).judged
+
+
 def test_a_slot_behind_a_van_is_hidden():
     low = GroundCamera(aspect=0.5625, focal=1.6, tilt=(1.35, 0), height_m=3.5)
     site = site_of([box_outline(-2.5, y, 2.5, y + 2.5) for y in (12, 14.5)], low, (2560, 1440))
