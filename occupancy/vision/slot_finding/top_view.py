@@ -5,6 +5,7 @@ from itertools import compress
 
 import cv2
 import numpy as np
+from scipy.ndimage import convolve1d
 
 from occupancy.vision.arrays import Array, Image
 from occupancy.vision.boxes import Vehicle
@@ -15,6 +16,7 @@ from occupancy.vision.slot_finding.paint import PX_PER_M, painted_bays
 
 _PAINT_SCORE = 0.3
 _MAX_SIDE_M, _TAKEN_WITHIN_M = 140, 1.8
+_SURE_SCORE, _FAINTEST_SIDE = 0.8, 0.15
 _SHIFTS_M = np.linspace(-1.2, 1.2, 35)
 _PAINT_CONTRAST, _FAINTEST = 20, 0.6
 
@@ -48,7 +50,7 @@ class TopView:
 
     def between_lines(self, bay: Candidate) -> Candidate:
         """The bay slid sideways until its sides lie on paint, if there is any nearby."""
-        paint = self._paint_by_shift(bay)
+        paint = self._paint_by_shift(bay).mean(axis=1)
         shift = _SHIFTS_M[paint.argmax()] if paint.max() > _PAINT_CONTRAST / 2 else 0
         return Candidate(bay.quad + shift * rotated(bay.shape[2], np.pi / 2), bay.score)
 
@@ -56,12 +58,18 @@ class TopView:
         """Where most vacant bays have paint beside them, one with little is an aisle or a kerb."""
         centres = np.array([bay.centre for bay in bays]).reshape(-1, 1, 2)
         vacant = lengths(centres - self._vehicles).min(axis=1, initial=np.inf) > _TAKEN_WITHIN_M
-        paint = np.array([self._paint_by_shift(b)[np.abs(_SHIFTS_M) < 0.4].max() for b in bays])
+        near = [self._paint_by_shift(bay)[np.abs(_SHIFTS_M) < 0.4] for bay in bays]
+        paint = np.array([sides.mean(axis=1).max() for sides in near])
         if not vacant.any() or (usual := np.median(paint[vacant])) < _PAINT_CONTRAST:
             return list(bays)
-        return list(compress(bays, ~vacant | (paint > _FAINTEST * usual)))
+        # Beyond a row's last line, only one side is painted.
+        fainter = np.array([sides.max(axis=0).min() for sides in near])
+        is_sure = np.array([bay.score > _SURE_SCORE for bay in bays])
+        both_sides = is_sure | (fainter > _FAINTEST_SIDE * np.median(fainter[vacant]))
+        return list(compress(bays, ~vacant | (both_sides & (paint > _FAINTEST * usual))))
 
     def _paint_by_shift(self, bay: Candidate) -> Array:
+        """(shifts, 2): how much lies along each of its sides."""
         width, length, axis = bay.shape
         across = rotated(axis, np.pi / 2)
         offsets = (
@@ -72,6 +80,9 @@ class TopView:
         where = ((spots - self._corner) * PX_PER_M).astype(np.float32)
         levels = cv2.remap(self._pixels, where, None, cv2.INTER_LINEAR).max(axis=2).astype(float)
         left, middle, right = np.moveaxis(levels.reshape(*offsets.shape, -1), 2, 0)
-        paint = (middle - np.maximum(left, right)).clip(0, 2 * _PAINT_CONTRAST).mean(axis=(1, 2))
+        paint = (middle - np.maximum(left, right)).clip(0, 2 * _PAINT_CONTRAST).mean(axis=2)
         # Lines are seldom exactly a usual width apart, so each counts a little to either side.
-        return np.convolve(paint, np.hanning(7), "same") - 10 * np.abs(_SHIFTS_M)
+        return (
+            convolve1d(paint, np.hanning(7), axis=0, mode="constant")
+            - 10 * np.abs(_SHIFTS_M)[:, None]
+        )
