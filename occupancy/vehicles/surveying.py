@@ -24,9 +24,8 @@ from occupancy.vehicles.pacing import ChosenFrame
 from occupancy.vehicles.tracking import Period, Sighting, Track, follow
 from occupancy.vision.drawing import draw_vehicle
 from occupancy.vision.frames import encode_jpeg
-from occupancy.vision.parking_rules import JudgedVehicle, Rules, judge
-from occupancy.vision.second_opinion import confirmed
-from occupancy.vision.site import Site
+from occupancy.vision.parking_rules import JudgedVehicle, Rules
+from occupancy.vision.surveying import survey_frame
 from occupancy.vision.units import slot_odds
 
 Followed = list[tuple[Track, int | None]]
@@ -65,12 +64,11 @@ class _Surveyor:
         sightings = vehicle_reader().sight(self.pixels)
         self.calibration = ground.refined(sightings, self.at)
         self.camera = self.calibration.camera
-        self.vehicles = sightings.on_ground(self.camera) if self.camera else []
-        area = None if ground.zones.area is None else np.array(ground.zones.area)
-        no_parking = [np.array(zone) for zone in ground.zones.no_parking]
-        self.site = Site(ground.outlines, ground.frame_size, self.calibration, area, no_parking)
-        judged = judge(self.vehicles, self.site, Rules(**self.lot.parking_rules))
-        self.judged = confirmed(judged, self.pixels, self.camera)
+        rules = Rules(**self.lot.parking_rules)
+        self.judged, self.site = survey_frame(
+            self.pixels, sightings, ground.outlines, ground.zones, self.calibration, rules
+        )
+        self.vehicles = [each.vehicle for each in self.judged.vehicles]
 
     def survey(self) -> None:
         previous = ViewSurvey.objects.filter(pk=self.viewpoint.pk).first()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from occupancy.vision.arrays import Array
-from occupancy.vision.boxes import Sightings, box_axes
+from occupancy.vision.boxes import SQUARE, Sightings, box_axes
 from occupancy.vision.ground import GroundCamera, cross, lengths, mid_lines, rotated
 from occupancy.vision.outlines import Outlines
 
@@ -78,7 +78,7 @@ class Bays:
         quads = self.on_ground(camera)
         width, _, axes = bay_shapes(quads)
         centres = quads.mean(axis=1, keepdims=True)
-        even = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) @ mid_lines(quads) / 2
+        even = SQUARE @ mid_lines(quads) / 2
         across = rotated(axes, math.pi / 2)[:, None]
         widening = (np.median(width) / width - 1)[:, None, None]
         even += widening * across * (even * across).sum(axis=-1, keepdims=True)

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from occupancy.vision.arrays import Array, Outline
+from occupancy.vision.boxes import SQUARE
 from occupancy.vision.evidence import MIN_DIP, bay_shapes
 from occupancy.vision.ground import GroundCamera, rotated
 from occupancy.vision.outlines import WHOLE_FRAME, Outlines, area_of, overlap
@@ -16,10 +17,9 @@ _COVERED_SHARE = 0.4
 _SAME_SLOT_OVERLAP = 0.5
 _VISIBLE_SHARE = 0.3
 _CANVAS_PX = 1280
-_SQUARE = WHOLE_FRAME * 2 - 1
 # A car as a body and a cabin: half its length and width, and the height, at each of three tiers.
 _TIERS = ((2.2, 0.88, 0.2), (2.2, 0.88, 0.9), (1.0, 0.7, 1.5))
-_CAR = np.concatenate([np.column_stack([_SQUARE * (a, b), [z] * 4]) for a, b, z in _TIERS])
+_CAR = np.concatenate([np.column_stack([SQUARE * (a, b), [z] * 4]) for a, b, z in _TIERS])
 
 
 def slot_warnings(

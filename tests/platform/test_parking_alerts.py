@@ -7,8 +7,8 @@ from django.core.files.storage import default_storage
 from occupancy.live import messages
 from occupancy.models import Alert, Lot, Role, ViewSurvey
 from occupancy.pipeline.states import record_readings
-from occupancy.vehicles import surveying
 from occupancy.vehicles.surveying import survey_viewpoint
+from occupancy.vision import surveying
 from occupancy.vision.frames import decode_frame
 from tests.support import lot
 from tests.support.vehicles import OPPOSITE, ExactReader, car, layout_of, show
