@@ -9,7 +9,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "parkweb.settings")
 
 app = Celery("parkweb")
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.autodiscover_tasks(["occupancy", "training"])
+app.autodiscover_tasks(["occupancy", "occupancy.notices", "training"])
 # Other threads find the application through this; Celery's "current" one is per thread.
 app.set_default()
 # As before each request: a broken or old database connection is replaced, and a good one kept.

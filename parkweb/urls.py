@@ -22,6 +22,10 @@ def health(request: HttpRequest) -> JsonResponse:
 
 
 urlpatterns = [
+    path("", include("occupancy.public.urls")),
+    path("", include("occupancy.history.urls")),
+    path("", include("occupancy.notices.urls")),
+    path("", include("occupancy.desk.urls")),
     path("api/v1/", include("occupancy.api.urls")),
     path("api/v1/", include("training.api.urls")),
     re_path(r"^api/v1/", csrf_exempt(no_such_address)),
@@ -31,5 +35,5 @@ urlpatterns = [
     path("accounts/login/", pages.SignIn.as_view(), name="login"),
     path("accounts/logout/", LogoutView.as_view()),
     path("accounts/setup/<slug:secret>/", pages.first_admin, name="first-admin"),
-    re_path(r"^(?:lots/.*|tokens/)?$", pages.dashboard),
+    re_path(r"^(?:lots/.*|tokens/|notifications/|apps/|status/)?$", pages.dashboard),
 ]

@@ -26,6 +26,7 @@ export interface Lot {
   name: string;
   is_public: boolean;
   debounce_s: number;
+  time_zone: string;
   role: Role;
   availability: Tally & { updated_at: string | null };
   open_alerts: number;

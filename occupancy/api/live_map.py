@@ -7,10 +7,10 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from occupancy.api.public import CountsSerializer
 from occupancy.availability import LiveSlot, counts, live_slots
 from occupancy.models import Level, Lot, SlotKind, State, Viewpoint
 from occupancy.plan import SIZE_BEFORE_ANY_FRAME, LotPlan
+from occupancy.public.lots import CountsSerializer
 
 _CORNERS = {"type": "array", "items": {"type": "array", "items": {"type": "number"}}}
 

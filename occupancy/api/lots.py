@@ -1,7 +1,9 @@
 """Managing lots, their levels and their members."""
 
 from collections import Counter
+from functools import cache
 from typing import Any
+from zoneinfo import available_timezones
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -16,7 +18,6 @@ from rest_framework.response import Response
 from occupancy import access, editing
 from occupancy.api.errors import Conflict
 from occupancy.api.live_map import LiveMapSerializer, live_map
-from occupancy.api.public import AvailabilitySerializer, with_availability
 from occupancy.api.scoped import (
     KeyedSerializer,
     LotAdminViewSet,
@@ -27,6 +28,9 @@ from occupancy.api.scoped import (
 from occupancy.editor.arranging import set_underlay
 from occupancy.live import messages
 from occupancy.models import Alert, Level, Lot, Membership
+from occupancy.public.lots import AvailabilitySerializer, with_availability
+
+_zone_names = cache(available_timezones)
 
 
 class LotSerializer(KeyedSerializer):
@@ -36,9 +40,23 @@ class LotSerializer(KeyedSerializer):
         read_only=True, help_text="Neither closed nor dismissed."
     )
 
+    def validate_time_zone(self, name: str) -> str:
+        if name not in _zone_names():
+            raise serializers.ValidationError("Give an IANA name, such as Europe/Paris.")
+        return name
+
     class Meta:
         model = Lot
-        fields = ("slug", "name", "is_public", "debounce_s", "role", "availability", "open_alerts")
+        fields = (
+            "slug",
+            "name",
+            "is_public",
+            "debounce_s",
+            "time_zone",
+            "role",
+            "availability",
+            "open_alerts",
+        )
 
 
 def _described(lots: list[Lot]) -> list[Lot]:

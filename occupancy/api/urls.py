@@ -10,7 +10,6 @@ from occupancy.api import (
     editor,
     lots,
     people,
-    public,
     push,
     slots,
     vehicles,
@@ -19,7 +18,6 @@ from occupancy.api import (
 IN_LOT = r"manage/lots/(?P<slug>[-\w]+)"
 
 router = SimpleRouter()
-router.register("lots", public.PublicLots, "public-lot")
 router.register("manage/lots", lots.Lots)
 router.register(f"{IN_LOT}/levels", lots.Levels)
 router.register(f"{IN_LOT}/members", lots.Members)

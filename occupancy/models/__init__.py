@@ -1,31 +1,12 @@
 """What is stored about lots, their cameras and who may see them."""
 
-from occupancy.models.access import ApiToken, Membership, Role
-from occupancy.models.alerts import Alert, AlertKind, AlertStatus
-from occupancy.models.cameras import Camera, ReferenceFrame, SlotView, Trouble, Viewpoint
-from occupancy.models.lots import Level, Lot
-from occupancy.models.slots import Cause, Slot, SlotKind, State, StateChange
-from occupancy.models.surveys import ViewCalibration, ViewSurvey
-
-__all__ = [
-    "Alert",
-    "AlertKind",
-    "AlertStatus",
-    "ApiToken",
-    "Camera",
-    "Cause",
-    "Level",
-    "Lot",
-    "Membership",
-    "ReferenceFrame",
-    "Role",
-    "Slot",
-    "SlotKind",
-    "SlotView",
-    "State",
-    "StateChange",
-    "Trouble",
-    "ViewCalibration",
-    "ViewSurvey",
-    "Viewpoint",
-]
+from occupancy.models.access import *
+from occupancy.models.alerts import *
+from occupancy.models.cameras import *
+from occupancy.models.desk import *
+from occupancy.models.history import *
+from occupancy.models.listings import *
+from occupancy.models.lots import *
+from occupancy.models.notices import *
+from occupancy.models.slots import *
+from occupancy.models.surveys import *

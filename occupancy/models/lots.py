@@ -1,5 +1,7 @@
 """Lots and their levels."""
 
+from zoneinfo import ZoneInfo
+
 from django.core.validators import MaxValueValidator
 from django.db import models
 
@@ -16,6 +18,7 @@ class Lot(models.Model):
         validators=[MaxValueValidator(600)],
         help_text="How long a slot must read differently before its state changes.",
     )
+    time_zone = models.CharField(max_length=64, default="UTC", help_text="An IANA name.")
     seq = models.BigIntegerField(default=0, help_text="The number of the lot's latest message.")
     model_key = models.CharField(
         max_length=200, blank=True, help_text="Empty for the shipped model."
@@ -47,6 +50,10 @@ class Lot(models.Model):
     @property
     def storage_folder(self) -> str:
         return f"lots/{self.pk}"
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
 
     def first_level(self) -> "Level":
         return self.levels.first() or self.levels.create(name="Ground")

@@ -30,6 +30,7 @@ class Cause(models.TextChoices):
     EDIT = "edit"
     BLOCKED = "blocked"
     UNBLOCKED = "unblocked"
+    CORRECTION = "correction"
 
 
 class SlotQuerySet(models.QuerySet["Slot"]):
@@ -44,6 +45,15 @@ class Slot(models.Model):
     kind = models.CharField(max_length=16, choices=SlotKind, default=SlotKind.STANDARD)
     plan_outline = models.JSONField(null=True, blank=True)
     is_closed = models.BooleanField(default=False)
+    closed_until = models.DateTimeField(
+        null=True, blank=True, db_index=True, help_text="When a closed slot opens by itself."
+    )
+    corrected_to = models.CharField(
+        max_length=8,
+        blank=True,
+        default="",
+        help_text="The state that a manager gave it, which holds until the scene changes.",
+    )
     archived_at = models.DateTimeField(null=True, blank=True)
 
     # As last settled. Read it through `availability`, which also applies staleness.

@@ -10,13 +10,14 @@ from django.utils.module_loading import import_string
 from occupancy.live import messages
 from occupancy.models import Viewpoint
 from occupancy.pipeline import frame_cache, references
+from occupancy.pipeline.changes import Change
 from occupancy.pipeline.frame_cache import ReceivedFrame
 from occupancy.pipeline.fusion import view_weights
 from occupancy.pipeline.masking import with_current_masks
 from occupancy.pipeline.placing import place
 from occupancy.pipeline.readers import reader_for
 from occupancy.pipeline.slot_views import SlotViews, slot_views_of
-from occupancy.pipeline.states import Change, record_readings
+from occupancy.pipeline.states import record_readings
 from occupancy.pipeline.troubles import set_trouble
 from occupancy.pipeline.watching import Fit, Placement, Verdict, Watch
 from occupancy.vision.drift import glance_at

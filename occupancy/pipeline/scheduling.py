@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from datetime import datetime, timedelta
 
 from celery import current_app
@@ -15,7 +16,6 @@ from occupancy.models import Camera
 
 logger = logging.getLogger(__name__)
 
-TICK_S = 0.2
 # A capture that has not reported back by then is taken for lost.
 _CAPTURE_LEASE_S = 30
 _PAUSE_AFTER_FAILURE_S = 2
@@ -32,14 +32,24 @@ def queue_due_captures(now: datetime) -> None:
 
 
 def run_scheduler(stop: threading.Event) -> None:
-    """Calls each function of the SCHEDULED_DUTIES setting on every tick, until `stop` is set."""
-    duties = [import_string(path) for path in settings.SCHEDULED_DUTIES]
-    while not stop.wait(TICK_S):
-        for duty in duties:
+    """Until `stop` is set. Chores get a thread of their own, so that they delay no capture."""
+    chores = threading.Thread(
+        target=_repeat, args=(settings.SCHEDULED_CHORES, stop), name="chores", daemon=True
+    )
+    chores.start()
+    _repeat(settings.SCHEDULED_DUTIES, stop)
+
+
+def _repeat(intervals_s: dict[str, float], stop: threading.Event) -> None:
+    due_at = dict.fromkeys(intervals_s, 0.0)
+    while not stop.wait(max(0.01, min(due_at.values()) - time.monotonic())):
+        for path in [path for path, at in due_at.items() if at <= time.monotonic()]:
+            pause_s = intervals_s[path]
             try:
-                duty(timezone.now())
+                import_string(path)(timezone.now())
             except Exception:
-                logger.exception("The scheduler's %s failed", duty.__name__)
+                logger.exception("The scheduler's %s failed", path)
                 connection.close()
-                stop.wait(_PAUSE_AFTER_FAILURE_S)
+                pause_s = max(pause_s, _PAUSE_AFTER_FAILURE_S)
+            due_at[path] = time.monotonic() + pause_s
     connection.close()

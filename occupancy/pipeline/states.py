@@ -4,23 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Max, Q, QuerySet
 
 from occupancy.live import messages
 from occupancy.models import Cause, Lot, Slot, SlotView, State, StateChange, Viewpoint
+from occupancy.notices.outbox import note_changes
+from occupancy.pipeline.changes import Change
 from occupancy.pipeline.debouncing import Belief, debounce
 from occupancy.pipeline.fusion import Evidence, fresh_evidence
 from occupancy.vision.reading import state_of
-
-
-class Change(NamedTuple):
-    slot: int
-    name: str
-    before: str
-    after: str
 
 
 @contextmanager
@@ -51,7 +45,7 @@ def record_readings(
             return None
         slots = Slot.objects.filter(views__viewpoint=viewpoint)
         changes = settle(lot, slots, received_at, Cause.READING, camera.interval_s)
-        _announce(lot, changes)
+        announce(lot, changes)
         return changes
 
 
@@ -62,7 +56,7 @@ def settle_blocked(lot: Lot, keys: set[int]) -> None:
     # Not the survey's own time: newer frames may have changed these slots since.
     now = Viewpoint.objects.filter(camera__lot=lot).aggregate(at=Max("read_at"))["at"]
     slots = Slot.objects.in_use().filter(pk__in=keys)
-    _announce(lot, settle(lot, slots, now, Cause.UNBLOCKED))
+    announce(lot, settle(lot, slots, now, Cause.UNBLOCKED))
 
 
 def expire_silent_cameras(now: datetime, lot_ids: list[int] | None = None) -> None:
@@ -82,7 +76,7 @@ def _expire(lot: Lot, now: datetime) -> None:
     for key, fresh_until in overdue.values_list("pk", "fresh_until"):
         Viewpoint.objects.filter(pk=key).update(readings={}, fresh_until=None)
         slots = Slot.objects.filter(views__viewpoint=key)
-        _announce(lot, settle(lot, slots, fresh_until or now, Cause.CAMERA_SILENT))
+        announce(lot, settle(lot, slots, fresh_until or now, Cause.CAMERA_SILENT))
 
 
 def settle(
@@ -94,12 +88,14 @@ def settle(
     changes: list[Change] = []
     # Slots that end up alike share an UPDATE, so the queries do not grow with the slots.
     updates: dict[tuple[Belief, bool], list[int]] = defaultdict(list)
-    columns = "pk", "name", "is_closed", "state", "doubted_since"
-    for key, name, is_closed, state, doubted_since in slots.values_list(*columns):
+    columns = "pk", "name", "is_closed", "corrected_to", "state", "doubted_since"
+    for key, name, is_closed, corrected_to, state, doubted_since in slots.values_list(*columns):
         before = Belief(state, doubted_since)
         p_occupied = evidence[key].p_occupied if key in evidence else None
         if is_closed:
             after = Belief(State.CLOSED.value)
+        elif key in evidence and corrected_to:
+            after = Belief(corrected_to)
         elif key in evidence and evidence[key].is_blocked:
             after = Belief(State.OCCUPIED.value)
         elif interval_s is None:
@@ -109,24 +105,28 @@ def settle(
         if after != before:
             updates[after, after.state != state].append(key)
         if after.state != state:
-            changes.append(Change(key, name, state, after.state))
+            why = _cause_of(after.state, cause, evidence.get(key), corrected_to)
+            changes.append(Change(key, name, state, after.state, why))
     for (belief, changed), keys in updates.items():
         since = {"state_since": now} if changed else {}
         Slot.objects.filter(pk__in=keys).update(**belief._asdict(), **since)
     StateChange.objects.bulk_create(
-        StateChange(slot_id=c.slot, at=now, state=c.after, cause=_cause_of(c, cause, evidence))
-        for c in changes
+        StateChange(slot_id=c.slot, at=now, state=c.after, cause=c.cause) for c in changes
     )
+    if changes:
+        note_changes(lot, changes, now)
     return changes
 
 
-def _cause_of(change: Change, cause: Cause, evidence: dict[int, Evidence]) -> Cause:
-    if (seen := evidence.get(change.slot)) and seen.is_blocked and change.after == State.OCCUPIED:
-        return Cause.BLOCKED
-    blind = cause == Cause.READING and change.after == State.UNKNOWN
-    return Cause.UNUSABLE_FRAME if blind else cause
+def _cause_of(state: str, cause: Cause, seen: Evidence | None, corrected_to: str) -> str:
+    if state == corrected_to:
+        return Cause.CORRECTION.value
+    if seen and seen.is_blocked and state == State.OCCUPIED:
+        return Cause.BLOCKED.value
+    is_blind = cause == Cause.READING and state == State.UNKNOWN
+    return (Cause.UNUSABLE_FRAME if is_blind else cause).value
 
 
-def _announce(lot: Lot, changes: list[Change]) -> None:
+def announce(lot: Lot, changes: list[Change]) -> None:
     if changes:
         messages.send_update(lot, {change.name: change.after for change in changes})

@@ -2,12 +2,16 @@ import { AlertsTab } from "../alerts/AlertsTab";
 import type { Alert } from "../alerts/types";
 import { get, MANAGE } from "../api";
 import { Age, Badge, Empty, When } from "../components/feedback";
+import { ActivityTab } from "../desk/ActivityTab";
+import { AuditTab } from "../desk/AuditTab";
 import { CalibrationTab } from "../editor/CalibrationTab";
 import { PlanTab } from "../editor/PlanTab";
 import { SlotsTab } from "../editor/SlotsTab";
+import { HistoryTab } from "../history/HistoryTab";
 import { useLoaded, useTitle } from "../hooks";
 import { type Live, useLive } from "../live/useLive";
 import { MapTab } from "../map/MapTab";
+import { WebhooksTab } from "../notices/WebhooksTab";
 import { SetupTab } from "../setup/SetupTab";
 import { ImportTab } from "../training/ImportTab";
 import { LabelTab } from "../training/LabelTab";
@@ -26,6 +30,8 @@ export interface TabProps {
 const TABS = [
   { path: "", name: "Map", Body: MapTab },
   { path: "alerts", name: "Alerts", Body: AlertsTab },
+  { path: "history", name: "History", Body: HistoryTab },
+  { path: "accuracy", name: "Accuracy", Body: AuditTab },
   { path: "editor", name: "Editor", Body: SlotsTab },
   { path: "calibration", under: "editor", Body: CalibrationTab },
   { path: "plan", under: "editor", Body: PlanTab },
@@ -33,8 +39,10 @@ const TABS = [
   { path: "import", name: "Import", Body: ImportTab },
   { path: "model", name: "Model", Body: ModelTab },
   { path: "setup", name: "Set-up", Body: SetupTab },
+  { path: "webhooks", name: "Webhooks", Body: WebhooksTab },
+  { path: "activity", name: "Activity", Body: ActivityTab },
 ];
-const TABS_FOR_EVERYONE = 2;
+const TAB_COUNTS = { viewer: 3, manager: 4, admin: TABS.length };
 
 export function LotPage({ slug, tab }: { slug: string; tab: string }) {
   const api = `${MANAGE}/lots/${encodeURIComponent(slug)}`;
@@ -53,7 +61,7 @@ export function LotPage({ slug, tab }: { slug: string; tab: string }) {
   }
   if (!loaded.data) return <When loaded={loaded}>{() => null}</When>;
   const lot = loaded.data;
-  const tabs = lot.role === "admin" ? TABS : TABS.slice(0, TABS_FOR_EVERYONE);
+  const tabs = TABS.slice(0, TAB_COUNTS[lot.role]);
   const { Body, under = tab } = tabs.find(({ path }) => path === tab) ?? {};
   return (
     <>
@@ -96,7 +104,7 @@ export function LotPage({ slug, tab }: { slug: string; tab: string }) {
           reloadLot={loaded.reload}
         />
       ) : (
-        <Empty title="There is no such page, or it needs the admin role" />
+        <Empty title="There is no such page, or it needs a higher role" />
       )}
     </>
   );

@@ -2,11 +2,15 @@ import { useState } from "preact/hooks";
 import { ParkingSettingsForm } from "../alerts/ParkingSettings";
 import { call } from "../api";
 import { Field, Form } from "../components/Form";
+import { RetentionForm } from "../desk/RetentionForm";
+import { LimitsForm } from "../notices/LimitsForm";
 import type { TabProps } from "../pages/LotPage";
+import { ListingForm } from "../public/ListingForm";
 import { Cameras } from "./Cameras";
 import { Members } from "./Members";
 
-export function SetupTab({ lot, api, reloadLot }: TabProps) {
+export function SetupTab(props: TabProps) {
+  const { lot, api, reloadLot } = props;
   const [saved, setSaved] = useState(false);
   async function save(values: Record<string, string>) {
     setSaved(false);
@@ -54,7 +58,10 @@ export function SetupTab({ lot, api, reloadLot }: TabProps) {
           )}
         </p>
       </section>
+      <ListingForm {...props} />
       <ParkingSettingsForm api={api} />
+      <LimitsForm {...props} />
+      <RetentionForm {...props} />
       <Members api={api} />
     </>
   );

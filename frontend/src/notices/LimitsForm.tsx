@@ -1,0 +1,3 @@
+import type { TabProps } from "../pages/LotPage";
+
+export const LimitsForm = (_: TabProps) => null;

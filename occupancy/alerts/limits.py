@@ -1,0 +1,5 @@
+from datetime import datetime
+
+
+def check_limits(now: datetime) -> None:
+    pass

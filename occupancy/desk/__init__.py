@@ -1,0 +1,1 @@
+"""What managers do by hand: corrections, closures, audits and invitations."""

@@ -1,0 +1,5 @@
+from datetime import datetime
+
+
+def reopen_due_slots(now: datetime) -> None:
+    pass

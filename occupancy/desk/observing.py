@@ -1,0 +1,5 @@
+from occupancy.pipeline.analysis import AnalysedFrame
+
+
+def observe(analysed: AnalysedFrame) -> None:
+    pass

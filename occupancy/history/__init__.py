@@ -1,0 +1,1 @@
+"""What happened in a lot: rollups, reports, replay and the forecast."""

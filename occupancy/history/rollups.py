@@ -1,0 +1,5 @@
+from datetime import datetime
+
+
+def roll_up(now: datetime) -> None:
+    pass

@@ -1,0 +1,1 @@
+"""Tells people and programs of alerts and changes, by email and webhook."""

@@ -1,0 +1,5 @@
+from datetime import datetime
+
+
+def dispatch_deliveries(now: datetime) -> None:
+    pass

@@ -1,0 +1,1 @@
+"""Celery's entry points for the delivery queue."""

@@ -1,0 +1,1 @@
+"""What drivers and their apps see, with no sign-in."""

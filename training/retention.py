@@ -1,0 +1,5 @@
+from datetime import datetime
+
+
+def enforce_retention(now: datetime) -> None:
+    pass
