@@ -1,5 +1,6 @@
 """Every HTTP address."""
 
+from csp.decorators import csp_exempt
 from django.contrib.auth.views import LogoutView
 from django.core.cache import cache
 from django.db import connection
@@ -30,7 +31,7 @@ urlpatterns = [
     path("api/v1/", include("training.api.urls")),
     re_path(r"^api/v1/", csrf_exempt(no_such_address)),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
-    path("api/docs/", SpectacularSwaggerView.as_view(url_name="schema")),
+    path("api/docs/", csp_exempt()(SpectacularSwaggerView.as_view(url_name="schema"))),
     path("healthz", health),
     path("accounts/login/", pages.SignIn.as_view(), name="login"),
     path("accounts/logout/", LogoutView.as_view()),
