@@ -16,10 +16,10 @@ from benchmarks.common import (
     ufpr05,
     write_layout,
 )
+from occupancy.spreadsheets import write_csv
 from occupancy.vision.model_file import ModelFile
 from occupancy.vision.reading import SlotReader
 from training.formats.dataset import LabelledFrame
-from training.formats.tables import write_csv
 from training.learning.evaluation import evaluate
 
 Row = tuple[str, str, bool]

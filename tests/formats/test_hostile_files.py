@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from occupancy.spreadsheets import write_csv
 from occupancy.vision.errors import BadInput
 from tests.formats.test_formats import IMAGE, SAMPLES, read, workbook
 from tests.support.lot import zipped
@@ -68,7 +69,7 @@ def test_deep_nesting_is_refused():
     | st.sampled_from(["=1+1", "'=x", "@a"])
 )
 def test_any_name_stays_text_in_a_csv_and_reads_back(name):
-    data = tables.write_csv([("name", "other"), (name, "x")])
+    data = write_csv([("name", "other"), (name, "x")])
     assert not data.decode("utf-8-sig").splitlines()[1].lstrip('"').startswith(("=", "+", "-", "@"))
     source = Files({"a.csv": lambda: io.BytesIO(data)})
     assert [row for _, row in tables.read_table(source, "a.csv", {"name": ("name",)}, "")] == [

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import orjson
 
+from occupancy.spreadsheets import write_csv
 from occupancy.vision.errors import BadInput
 from occupancy.vision.outlines import checked_outline
 from training.formats import tables
@@ -65,4 +66,4 @@ def write(frames: Sequence[LabelledFrame]) -> bytes:
         for frame in frames
         for label in frame.labels
     ]
-    return tables.write_csv([tuple(_COLUMNS), *rows])
+    return write_csv([tuple(_COLUMNS), *rows])

@@ -10,6 +10,7 @@ from itertools import islice
 import openpyxl
 from defusedxml import DefusedXmlException
 
+from occupancy.spreadsheets import ESCAPED_STARTS
 from occupancy.vision.errors import BadInput
 from training.formats.files import MAX_FILE_BYTES, Files
 
@@ -17,7 +18,6 @@ SUFFIXES = (".csv", ".tsv", ".xlsx")
 MAX_ROWS = 500_000
 _MAX_COLUMNS = 100
 _HEADER_WITHIN = 30
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 Synonyms = Mapping[str, tuple[str, ...]]
 Row = tuple[str, dict[str, str]]
@@ -105,16 +105,4 @@ def _text(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer():
         cell = int(cell)
     text = "" if cell is None else str(cell).strip()
-    return (
-        text[1:] if text.startswith("'") and text[1:].startswith((*_FORMULA_STARTS, "'")) else text
-    )
-
-
-def write_csv(rows: Iterable[Iterable[str]]) -> bytes:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    text = io.StringIO()
-    csv.writer(text).writerows(
-        [f"'{cell}" if cell.startswith((*_FORMULA_STARTS, "'")) else cell for cell in row]
-        for row in rows
-    )
-    return text.getvalue().encode("utf-8-sig")
+    return text[1:] if text.startswith("'") and text[1:].startswith(ESCAPED_STARTS) else text
