@@ -5,7 +5,7 @@ from django.core.files.storage import default_storage
 from django.core.validators import MaxValueValidator
 from django.db import models
 
-from occupancy.models import Lot, Slot, Viewpoint
+from occupancy.models import Correction, Lot, Slot, Viewpoint
 
 
 class Origin(models.TextChoices):
@@ -13,6 +13,7 @@ class Origin(models.TextChoices):
     PERIODIC = "periodic"
     BEFORE_CHANGE = "before_change"
     AFTER_CHANGE = "after_change"
+    CORRECTION = "correction"
 
 
 class Split(models.TextChoices):
@@ -79,6 +80,16 @@ class TrainingFrame(models.Model):
             return file.read()
 
 
+class DiscardedFile(models.Model):
+    """Written as a picture's row goes, and kept until its file has gone too."""
+
+    lot = models.ForeignKey(Lot, models.CASCADE, related_name="+")
+    storage_key = models.CharField(max_length=300)
+
+    def __str__(self) -> str:
+        return self.storage_key
+
+
 class LabelQuerySet(models.QuerySet["Label"]):
     def by_people(self) -> "LabelQuerySet":
         return self.filter(source__in=(Source.PERSON, Source.UPLOAD), occupied__isnull=False)
@@ -97,6 +108,9 @@ class Label(models.Model):
         null=True, help_text="The model's reading, when it made the label."
     )
     signature = models.BinaryField(help_text="How the slot looks, to find near-duplicates by.")
+    correction = models.ForeignKey(
+        Correction, models.SET_NULL, null=True, related_name="+", help_text="While it holds."
+    )
 
     objects = LabelQuerySet.as_manager()
 
