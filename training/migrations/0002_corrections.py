@@ -4,7 +4,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("occupancy", "0006_desk"),
+        ("occupancy", "0008_desk"),
         ("training", "0001_initial"),
     ]
 

@@ -17,7 +17,7 @@ def keep_everything(apps: Apps, editor: object) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("occupancy", "0005_zones_and_corrections"),
+        ("occupancy", "0007_rollups"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
