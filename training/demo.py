@@ -6,18 +6,21 @@ from datetime import datetime, timedelta
 from pathlib import Path, PurePosixPath
 
 from django.db import transaction
+from django.utils import timezone
 
 from occupancy import editing
-from occupancy.models import Lot, Slot
+from occupancy.models import Listing, Lot, Slot
 from occupancy.vision.errors import BadInput
 from occupancy.vision.layout import Layout, parse_layout
 from training.formats.dataset import Dataset, LabelledFrame
+from training.simulated_history import simulate_history
 from training.simulator.demo_lot import CAMERAS, demo_plan, demo_scene
 
 SLUG = "demo"
 _INTERVAL_S = 1.5
 # The demo's cars come and go within minutes.
 _GRACE_S = 15
+_SIMULATED_PAST = timedelta(weeks=4)
 _LONGEST_PAUSE = timedelta(hours=24)
 
 
@@ -35,6 +38,11 @@ def set_up_rendered_lot() -> None:
             plan_outline=(b.corners * (1, -1)).round(2).tolist(),
         )
         for b in bays
+    )
+    now = timezone.now()
+    simulate_history(lot, now - _SIMULATED_PAST, now)
+    Listing.objects.create(
+        lot=lot, latitude=51.4779, longitude=0, price="Free of charge", capacity=len(bays)
     )
     for view in CAMERAS:
         outlines = {bay.name: demo_scene(view).outline(bay) for bay in bays}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,15 +13,10 @@ STATE_NAMES = ("free", "occupied", "unknown", "closed", "absent")
 LONGEST_BLIP_S = 15 * 60
 SHORTEST_STAY_S = 60
 SHORTEST_VACANCY_S = 30
-_NEVER = -1
+_NEVER = -(2**40)
 
-
-class Event(NamedTuple):
-    at_s: int
-    key: int
-    slot: int
-    state: int
-    is_reading: bool
+Event = tuple[int, int, int, int, bool]
+"""A state change: its second, its key, its slot, the new state, and whether a reading caused it."""
 
 
 @dataclass(slots=True)

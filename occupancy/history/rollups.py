@@ -2,12 +2,15 @@
 
 import time
 from datetime import datetime, timedelta
+from math import inf
 from typing import Any
 
+import numpy as np
 from django.db import transaction
-from django.db.models import F, Max, Min, OuterRef, QuerySet, Subquery
+from django.db.models import F, Max, Min, OuterRef, QuerySet, Subquery, TextField
+from django.db.models.functions import Cast, Left
 
-from occupancy.history.clock import DAY_S, day_of, start_of
+from occupancy.history.clock import DAY_S, day_of, second_of, start_of
 from occupancy.history.following import ABSENT, STATE_NAMES, Event, no_slots
 from occupancy.history.tallies import packed, tally_day, unpacked
 from occupancy.models import Cause, DayRollup, Lot, RollupProgress, Slot, StateChange
@@ -35,7 +38,7 @@ def roll_up(now: datetime) -> None:
             return
 
 
-def catch_up(lot_id: int, now: datetime, deadline: float = float("inf")) -> RollupProgress:
+def catch_up(lot_id: int, now: datetime, deadline: float = inf) -> RollupProgress:
     """Rolls up the lot's finished days, and again those that a late change belongs to."""
     expire_silent_cameras(now, [lot_id])
     today = day_of(now - _SETTLING)
@@ -52,20 +55,23 @@ def catch_up(lot_id: int, now: datetime, deadline: float = float("inf")) -> Roll
 
 def events_between(lot_id: int, start: datetime, end: datetime) -> list[Event]:
     """In order of time. Archiving a slot makes it absent."""
-    archived = Slot.objects.filter(lot=lot_id, archived_at__lt=end)
-    archived_at = dict(archived.values_list("pk", "archived_at"))
+    archived = Slot.objects.filter(lot=lot_id, archived_at__lt=end).values_list("pk", "archived_at")
+    gone_s = {key: second_of(at) for key, at in archived if at}
     codes, reading = {name: code for code, name in enumerate(STATE_NAMES)}, Cause.READING.value
+    # As text, since making a datetime of each row would take most of a report's time.
+    at_text = Left(Cast("at", TextField()), len("2000-01-01 00:00:00"))
     changes = _changes_in(lot_id).filter(at__gte=start, at__lt=end)
+    rows = list(changes.values_list(at_text, "pk", "slot", "state", "cause"))
+    seconds = np.array([row[0] for row in rows], "datetime64[s]").astype(np.int64).tolist()
     return sorted(
-        Event(
-            int(at.timestamp()),
-            key,
-            slot,
-            ABSENT if (gone := archived_at.get(slot)) and at >= gone else codes[state],
-            cause == reading,
-        )
-        for at, key, slot, state, cause in changes.values_list("at", "pk", "slot", "state", "cause")
+        (s, key, slot, ABSENT if s >= gone_s.get(slot, inf) else codes[state], cause == reading)
+        for s, (_, key, slot, state, cause) in zip(seconds, rows, strict=True)
     )
+
+
+def first_change_at(lot_id: int) -> datetime | None:
+    earliest = StateChange.objects.filter(slot=OuterRef("pk")).order_by("at").values("at")[:1]
+    return Slot.objects.filter(lot=lot_id).aggregate(at=Min(Subquery(earliest)))["at"]
 
 
 def closing_before(lot_id: int, day: int) -> Array:
@@ -105,8 +111,7 @@ def _changes_in(lot_id: int) -> QuerySet[StateChange]:
 
 def _progress_of(lot_id: int, today: int) -> RollupProgress:
     def first_day() -> int:
-        earliest = StateChange.objects.filter(slot=OuterRef("pk")).order_by("at").values("at")[:1]
-        first = Slot.objects.filter(lot=lot_id).aggregate(at=Min(Subquery(earliest)))["at"]
+        first = first_change_at(lot_id)
         return min(day_of(first), today) if first else today
 
     defaults: dict[str, Any] = {"next_day": first_day}
@@ -123,7 +128,7 @@ def _roll_next_day(progress: RollupProgress) -> None:
     if events or len(opening):
         tallied = tally_day(day, opening, events, (day + 1) * DAY_S)
         fields = {name: packed(array) for name, array in tallied._asdict().items()}
-    last_change = max([progress.last_change, *(event.key for event in events)])
+    last_change = max([progress.last_change, *(key for _, key, _, _, _ in events)])
     with transaction.atomic():
         if _advance(progress, next_day=day + 1, last_change=last_change) and fields:
             DayRollup.objects.create(lot_id=lot_id, day=day, **fields)

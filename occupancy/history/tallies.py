@@ -63,7 +63,8 @@ def tally_day(day: int, opening: Array, events: Iterable[Event], until_s: int) -
     by_quarter[:, FREE_AT_START:FIRST_DWELL_BIN] = at_start.sum(0)[:, : OCCUPIED + 1]
     bins = np.digitize(stays_s / 60, DWELL_BINS_MIN) - 1
     np.add.at(by_quarter, (quarters, FIRST_DWELL_BIN + bins), 1)
-    return Day(by_quarter, np.column_stack([keys, detail.sum(1)]), closing, detail)
+    by_slot = np.column_stack([keys, np.einsum("sqc->sc", detail)]).astype(np.int32)
+    return Day(by_quarter, by_slot, closing, detail)
 
 
 def packed(array: Array) -> bytes:

@@ -1,5 +1,11 @@
 """Addresses, from the site's root."""
 
-from django.urls import URLPattern, URLResolver
+from rest_framework.routers import SimpleRouter
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from occupancy.api.urls import IN_LOT
+from occupancy.history.api import History
+
+router = SimpleRouter()
+router.register(f"api/v1/{IN_LOT}/history", History, "history")
+
+urlpatterns = router.urls

@@ -35,3 +35,17 @@ class Past:
 @pytest.fixture
 def past(installed):
     return Past(installed.lot)
+
+
+@pytest.fixture
+def ask(installed, client_of):
+    """Gets a report as a viewer, for one day or from one to another."""
+    viewer = client_of("viewer")
+
+    def get(report, first_day=None, last_day=None, **query):
+        period = {"first_day": first_day, "last_day": last_day or first_day} if first_day else {}
+        response = viewer.get(f"{installed.api}/history/{report}/", period | query)
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    return get
