@@ -1,15 +1,30 @@
-import { defineConfig } from "vite";
+import { defineConfig, type EnvironmentOptions } from "vite";
 
-// The bundle is committed into the Django app, so that running Parkweb needs no Node.
+// The bundles are committed into the Django app, so that running Parkweb needs no Node.
+const STATIC = "../occupancy/static/occupancy";
+
+function bundle(name: string, input: string, outDir: string, isFirst = false): EnvironmentOptions {
+  return {
+    consumer: "client",
+    build: {
+      outDir,
+      emptyOutDir: true,
+      copyPublicDir: isFirst,
+      cssCodeSplit: false,
+      rollupOptions: {
+        input,
+        output: { entryFileNames: `${name}.js`, assetFileNames: `${name}[extname]` },
+      },
+    },
+  };
+}
+
 export default defineConfig({
   base: "/static/occupancy/",
-  build: {
-    outDir: "../occupancy/static/occupancy",
-    emptyOutDir: true,
-    cssCodeSplit: false,
-    rollupOptions: {
-      input: "src/main.tsx",
-      output: { entryFileNames: "app.js", assetFileNames: "app[extname]" },
-    },
+  builder: {},
+  environments: {
+    client: bundle("app", "src/main.tsx", STATIC, true),
+    // Apart, so that a driver's phone does not load the dashboard.
+    driver: bundle("driver", "src/public/driver.tsx", `${STATIC}/driver`),
   },
 });

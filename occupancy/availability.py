@@ -23,11 +23,15 @@ class LiveSlot:
 
 def live_slots(lots: Sequence[Lot], now: datetime) -> dict[int, list[LiveSlot]]:
     """Each lot's slots by the lot's key, in two queries."""
+    return live_slots_by_key([lot.pk for lot in lots], now)
+
+
+def live_slots_by_key(lots: Sequence[int], now: datetime) -> dict[int, list[LiveSlot]]:
     columns = "lot_id", "pk", "name", "kind", "level_id", "state", "state_since"
     # Slots first: a frame stored between the two queries then adds evidence, never removes it.
     rows = list(Slot.objects.in_use().filter(lot__in=lots).values_list(*columns))
     evidence = fresh_evidence(Viewpoint.objects.filter(camera__lot__in=lots), now)
-    slots: dict[int, list[LiveSlot]] = {lot.pk: [] for lot in lots}
+    slots: dict[int, list[LiveSlot]] = {lot: [] for lot in lots}
     for lot_id, key, name, kind, level, state, since in rows:
         if key not in evidence and state in (State.FREE, State.OCCUPIED):
             state, since = State.UNKNOWN.value, None

@@ -20,13 +20,15 @@ class NoSuchSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
 
 def _application() -> Any:
     wsgi: Any = get_wsgi_application()
-    from occupancy.live.consumers import LotConsumer  # Needs Django to be set up.
+    from occupancy.live.consumers import LotConsumer  # These need Django to be set up.
+    from occupancy.public.gateway import PublicGateway
 
     sockets = [
         path("ws/lots/<slug:slug>/", LotConsumer.as_asgi()),
         re_path("", NoSuchSocket.as_asgi()),
     ]
-    return ProtocolTypeRouter({"http": WSGIMiddleware(wsgi), "websocket": URLRouter(sockets)})
+    http = PublicGateway(WSGIMiddleware(wsgi))
+    return ProtocolTypeRouter({"http": http, "websocket": URLRouter(sockets)})
 
 
 application = _application()

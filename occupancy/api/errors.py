@@ -57,6 +57,28 @@ def no_such_address(request: HttpRequest) -> JsonResponse:
     return JsonResponse({"detail": detail, "code": "not_found"}, status=404)
 
 
+def describe_errors(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    """Adds the one shape of errors to every operation of the OpenAPI document."""
+    text = {"type": "string"}
+    result["components"].setdefault("schemas", {})["Error"] = {
+        "type": "object",
+        "properties": {
+            "detail": text | {"description": "A sentence for a person."},
+            "code": text | {"description": "A word for a program."},
+            "fields": {"type": "object", "additionalProperties": text},
+        },
+        "required": ["detail", "code"],
+        "examples": [{"detail": "There is no such public lot.", "code": "not_found"}],
+    }
+    for operations in result["paths"].values():
+        for operation in operations.values():
+            operation["responses"]["4XX"] = {
+                "description": "Refused, with the cause.",
+                "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}},
+            }
+    return result
+
+
 def _flattened(detail: Any, path: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(detail, dict):
         for key, value in detail.items():

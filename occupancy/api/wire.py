@@ -1,4 +1,4 @@
-"""How requests are authenticated, parsed and paged."""
+"""How requests are authenticated and parsed, and answers paged and rendered."""
 
 from collections.abc import Mapping
 from typing import IO, Any
@@ -6,7 +6,7 @@ from typing import IO, Any
 import orjson
 from django.contrib.auth.models import User
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
-from rest_framework import authentication, exceptions, negotiation, pagination, parsers
+from rest_framework import authentication, exceptions, negotiation, pagination, parsers, renderers
 from rest_framework.request import Request
 
 from occupancy import access
@@ -63,6 +63,13 @@ class JsonParser(parsers.BaseParser):
             return orjson.loads(stream.read().decode("utf-8-sig"))
         except ValueError as error:
             raise exceptions.ParseError(f"The body is not valid JSON: {error}") from None
+
+
+class QuickJsonRenderer(renderers.JSONRenderer):
+    """For answers made of plain values, which need no serializer."""
+
+    def render(self, data: Any, *args: Any, **kwargs: Any) -> bytes:
+        return orjson.dumps(data, option=orjson.OPT_UTC_Z)
 
 
 class Pages(pagination.PageNumberPagination):

@@ -28,6 +28,7 @@ class LotConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     channel_layer_alias = "none"
     role = 0
     lot_id: int | None = None
+    _is_dismissed = False
 
     async def connect(self) -> None:
         if not (granted := await self._access()):
@@ -58,6 +59,10 @@ class LotConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     def recheck_access(self) -> None:
         self._recheck.set()
 
+    def dismiss(self) -> None:
+        self._is_dismissed = True
+        self._recheck.set()
+
     async def _write(self) -> None:
         with suppress(OSError, RuntimeError):  # The client has gone; `disconnect` follows.
             while self._outbox.qsize() <= _BACKLOG:
@@ -72,10 +77,12 @@ class LotConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
                         self._recheck.wait(), _RECHECK_MEMBERS_S if self.role else None
                     )
                 self._recheck.clear()
-                granted = await self._access()
+                granted = None if self._is_dismissed else await self._access()
                 if not granted or granted[0] != self.lot_id:
                     break
-                self.role = granted[1]
+                was_member, self.role = bool(self.role), granted[1]
+                if was_member != bool(self.role):  # The public may see another snapshot.
+                    hub.watch(granted[0], self)
         except Exception:  # Access that cannot be confirmed is not kept.
             await self._end(1011)
         else:

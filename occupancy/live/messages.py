@@ -2,25 +2,36 @@
 
 import asyncio
 import threading
+import time
 from functools import cache
 from typing import Any
 
 import orjson
 from channels.layers import get_channel_layer
+from django.conf import settings
 from django.db import transaction
 
 from occupancy.models import Lot, Role
 
 _SEND_TIMEOUT_S = 5
 
+ANY_LOT = 0
+changed_at: dict[int, float] = {}
+"""By lot key: when this process last learnt of a change, on the monotonic clock."""
+
+
+def note_change(lot_id: int) -> None:
+    """Whoever learns of a change from this process then finds it in the public API's cache too."""
+    changed_at[lot_id] = changed_at[ANY_LOT] = time.monotonic()
+
 
 def group_of(lot_id: int) -> str:
     return f"lot.{lot_id}"
 
 
-def states_text(kind: str, seq: int, states: dict[str, str]) -> str:
+def states_text(kind: str, seq: int, states: dict[str, str], **more: object) -> str:
     slots = [{"id": name, "state": state} for name, state in states.items()]
-    return orjson.dumps({"type": kind, "seq": seq, "slots": slots}).decode()
+    return orjson.dumps({"type": kind, "seq": seq, "slots": slots, **more}).decode()
 
 
 def send_update(lot: Lot, states: dict[str, str]) -> None:
@@ -39,7 +50,9 @@ def send_to_members(lot_id: int, message: dict[str, Any], role: Role = Role.VIEW
 
 
 def send_access_changed(lot_id: int) -> None:
+    """Returns only once no web process still trusts what it had cached of the lot."""
     _publish(lot_id, {"type": "access"})
+    transaction.on_commit(lambda: time.sleep(settings.PUBLIC_CACHE_TRUST_S))
 
 
 def _next_seq(lot: Lot) -> int:
@@ -54,6 +67,8 @@ def _publish(lot_id: int, event: dict[str, Any]) -> None:
 
 
 def _send(lot_id: int, event: dict[str, Any]) -> None:
+    if event["type"] != "members":
+        note_change(lot_id)
     sending = asyncio.wait_for(_group_send(lot_id, event), _SEND_TIMEOUT_S)
     asyncio.run_coroutine_threadsafe(sending, _sending_loop()).result()
 

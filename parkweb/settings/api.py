@@ -1,11 +1,17 @@
 """The REST API and its OpenAPI schema."""
 
+from corsheaders.defaults import default_headers
+
 from parkweb import environment
 
 PUBLIC_RATE_LIMIT = environment.whole_number("PARKWEB_PUBLIC_RATE_LIMIT", 600)
+PUBLIC_CACHE_MB = environment.whole_number("PARKWEB_PUBLIC_CACHE_MB", 64)
+# How long a cached answer is served after the database last confirmed it.
+PUBLIC_CACHE_TRUST_S = 0.05
 CORS_ALLOW_ALL_ORIGINS = True
-CORS_URLS_REGEX = r"^/api/(v1/lots/|schema/)"
+CORS_URLS_REGEX = r"^/api/(v1/(lots|availability|feeds)/|schema/)"
 CORS_ALLOW_METHODS = ("GET", "HEAD", "OPTIONS")
+CORS_ALLOW_HEADERS = (*default_headers, "if-none-match", "x-api-key")
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
@@ -35,9 +41,24 @@ SPECTACULAR_SETTINGS = {
         "AlertKindEnum": "occupancy.models.AlertKind",
         "SearchProgressEnum": ["working", "done", "failed"],
         "KindEnum": "occupancy.models.SlotKind",
+        "StateEnum": "occupancy.models.State",
+        "ParkApiStateEnum": ["open", "closed", "nodata"],
     },
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
-    "APPEND_COMPONENTS": {"securitySchemes": {"cameraToken": {"type": "http", "scheme": "bearer"}}},
+    "POSTPROCESSING_HOOKS": [
+        "drf_spectacular.hooks.postprocess_schema_enums",
+        "occupancy.api.errors.describe_errors",
+    ],
+    "TAGS": [
+        {"name": "public", "description": "For drivers' apps. No sign-in."},
+        {"name": "feeds", "description": "The same lots in standard formats. No sign-in."},
+    ],
+    "APPEND_COMPONENTS": {
+        "securitySchemes": {
+            "cameraToken": {"type": "http", "scheme": "bearer"},
+            "appKey": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
+        }
+    },
 }

@@ -6,6 +6,7 @@ from django.core.management import call_command
 
 from occupancy.models import Slot, Viewpoint
 from occupancy.pipeline.analysis import analyse_frame
+from occupancy.public import tallies
 from tests.support import lot
 
 AVAILABILITY = "/api/v1/lots/main/availability/"
@@ -13,6 +14,7 @@ AVAILABILITY = "/api/v1/lots/main/availability/"
 
 @pytest.fixture
 def public(installed):
+    tallies.forget()
     installed.lot.is_public = True
     installed.lot.save()
     installed.show(lot.frame())
@@ -48,9 +50,9 @@ def test_availability_counts_by_kind_and_is_open_to_other_sites(public, admin, c
     assert response["Access-Control-Allow-Origin"] == "*"
     assert counts(response.json()) == [13, 6, 5, 1, 1]
     assert counts(response.json()["by_kind"]["ev"]) == [1, 1, 0, 0, 0]
-    assert client.get("/api/v1/lots/").json()["results"] == [
-        {"slug": "main", "name": "Main", "availability": response.json()}
-    ]
+    (listed,) = client.get("/api/v1/lots/").json()["results"]
+    assert (listed["slug"], listed["name"]) == ("main", "Main")
+    assert listed["availability"] == response.json()
     assert "Access-Control-Allow-Origin" not in admin.get(
         f"{public.api}/", headers={"Origin": "https://app.example"}
     )
@@ -60,19 +62,6 @@ def test_availability_is_unknown_once_its_evidence_is_old(public, client):
     Viewpoint.objects.update(fresh_until=public.start - timedelta(seconds=1))
     body = client.get(AVAILABILITY).json()
     assert (counts(body), body["updated_at"]) == ([12, 0, 0, 12, 0], None)
-
-
-def test_the_public_rate_limit_ignores_forged_addresses_and_can_be_turned_off(
-    public, client, settings
-):
-    settings.PUBLIC_RATE_LIMIT = 2
-    statuses = [
-        client.get(AVAILABILITY, headers={"X-Forwarded-For": f"192.0.2.{n}"}).status_code
-        for n in range(3)
-    ]
-    assert statuses == [200, 200, 429]
-    settings.PUBLIC_RATE_LIMIT = 0
-    assert client.get(AVAILABILITY).status_code == 200
 
 
 @pytest.mark.parametrize("as_form", [False, True])

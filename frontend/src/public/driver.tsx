@@ -1,0 +1,12 @@
+import { render } from "preact";
+import "../styles/base.css";
+import "../styles/components.css";
+import "../styles/map.css";
+import { DriverPage } from "./DriverPage";
+import { Sign } from "./Sign";
+import "./driver.css";
+
+const root = document.getElementById("driver") as HTMLElement;
+const { slug = "", view } = root.dataset;
+
+render(view === "sign" ? <Sign slug={slug} /> : <DriverPage slug={slug} />, root);

@@ -1,0 +1,66 @@
+"""What every public view shares. The cache and the rate limit stand in front, in `gateway`."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.utils import timezone
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
+from rest_framework import serializers, views
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from occupancy.api.scoped import validated
+from occupancy.api.wire import Pages, QuickJsonRenderer
+from occupancy.public.cache import VALID_UNTIL
+from occupancy.public.offers import Offer
+
+Item = TypeVar("Item")
+
+_SLUG = OpenApiParameter("slug", str, "path", pattern=r"^[-\w]+$", description="Names the lot.")
+
+
+def documented(
+    name: str, shape: Any, query: Any = None, *, tag: str = "public", of_lot: bool = False
+) -> Any:
+    unchanged = OpenApiResponse(description="Its ETag is still the one in `If-None-Match`.")
+    keyless_or_not: Any = [{}, {"appKey": []}]
+    return extend_schema(
+        operation_id=name,
+        tags=[tag],
+        auth=keyless_or_not,
+        parameters=[*([_SLUG] if of_lot else []), *([query] if query else [])],
+        responses=(shape if isinstance(shape, dict) else {200: shape}) | {304: unchanged},
+    )
+
+
+class PublicView(views.APIView):
+    authentication_classes = ()
+    permission_classes = ()
+    renderer_classes = (QuickJsonRenderer,)
+    now: datetime
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.now = timezone.now()
+
+    @property
+    def site(self) -> str:
+        return settings.SITE_URL or self.request.build_absolute_uri("/").rstrip("/")
+
+    def query(self, kind: type[serializers.Serializer[Any]]) -> dict[str, Any]:
+        return validated(kind, self.request.query_params.dict())
+
+    def paged(self, items: Sequence[Item]) -> tuple[dict[str, Any], list[Item]]:
+        """The page's count and links, and its items."""
+        pages = Pages()
+        page = pages.paginate_queryset(items, self.request) or []
+        links = {"next": pages.get_next_link(), "previous": pages.get_previous_link()}
+        return {"count": len(items), **links}, page
+
+    def answer(self, data: Any, offers: Sequence[Offer], **options: Any) -> Response:
+        """Tells the cache when the first of the offers runs out."""
+        ends = filter(None, (offer.availability["valid_until"] for offer in offers))
+        end = min(ends, default=None)
+        return Response(data, headers={VALID_UNTIL: str(end.timestamp())} if end else {}, **options)

@@ -1,0 +1,34 @@
+"""The HTML that needs no sign-in: a lot's page, its sign, and the API's browser."""
+
+from csp.decorators import csp_replace
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.clickjacking import xframe_options_exempt
+from django.views.decorators.http import require_safe
+from drf_spectacular.views import SpectacularSwaggerSplitView
+
+from occupancy.public.offers import public_lots
+
+api_browser = SpectacularSwaggerSplitView.as_view(template_name="public/api_browser.html")
+
+
+@require_safe
+@never_cache
+def lot_page(request: HttpRequest, slug: str) -> HttpResponse:
+    return _shell(request, slug, "page")
+
+
+@require_safe
+@never_cache
+@xframe_options_exempt
+@csp_replace({"frame-ancestors": None})  # type: ignore[arg-type]
+def sign(request: HttpRequest, slug: str) -> HttpResponse:
+    return _shell(request, slug, "sign")
+
+
+def _shell(request: HttpRequest, slug: str, view: str) -> HttpResponse:
+    """The counts come from the API, so that they are cached and limited like any app's."""
+    name = public_lots().filter(slug=slug).values_list("name", flat=True).first()
+    context = {"slug": slug, "name": name, "view": view}
+    return render(request, "public/lot.html", context, status=404 if name is None else 200)
