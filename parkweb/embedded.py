@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from celery.signals import worker_shutting_down
 from channels.layers import InMemoryChannelLayer
 from django.conf import settings
+from kombu.transport import memory
 
-from parkweb.celery import app
+from parkweb.workers import working
 
 
 class ThreadSafeChannelLayer(InMemoryChannelLayer):  # type: ignore[misc]
@@ -27,39 +27,28 @@ class ThreadSafeChannelLayer(InMemoryChannelLayer):  # type: ignore[misc]
             asyncio.run_coroutine_threadsafe(super().group_send(group, message), loop)
 
 
+class _WaitingChannel(memory.Channel):
+    def _get_many(self, queues: list[str], timeout: float | None = None) -> None:
+        (queue,) = queues
+        self.connection._deliver(self.queues[queue].get(timeout=timeout), queue)
+
+
+class WaitingTransport(memory.Transport):
+    """Celery's in-memory broker, whose workers wait on their one queue instead of polling it."""
+
+    Channel = _WaitingChannel
+
+
 @contextmanager
 def background_work() -> Iterator[None]:
     from occupancy.pipeline.scheduling import run_scheduler  # Needs Django to be set up.
 
-    app.loader.import_default_modules()
-    workers = [_start_worker(queue, threads) for queue, threads in settings.QUEUE_THREADS.items()]
     stop = threading.Event()
     scheduler = threading.Thread(target=run_scheduler, args=(stop,), name="scheduler", daemon=True)
-    scheduler.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        worker_shutting_down.send(sender=None)
-        scheduler.join(timeout=5)
-        for worker in workers:
-            worker.stop()
-
-
-def _start_worker(queue: str, threads: int) -> Any:
-    """One at a time: each worker selects its queue on the application that they share."""
-    ready = threading.Event()
-    worker = app.WorkController(
-        queues=[queue],
-        hostname=queue,
-        pool_cls="threads",
-        concurrency=threads,
-        without_gossip=True,
-        without_mingle=True,
-        without_heartbeat=True,
-        ready_callback=lambda consumer: ready.set(),
-    )
-    threading.Thread(target=worker.start, name=queue, daemon=True).start()
-    if not ready.wait(30):
-        raise RuntimeError(f"the {queue} worker did not start")
-    return worker
+    with working(settings.QUEUE_THREADS):
+        scheduler.start()
+        try:
+            yield
+        finally:
+            stop.set()
+    scheduler.join(timeout=5)

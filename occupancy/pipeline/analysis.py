@@ -2,17 +2,21 @@
 
 import logging
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 
 import numpy as np
 from django.conf import settings
 from django.utils.module_loading import import_string
 
+from occupancy import metrics
 from occupancy.live import messages
-from occupancy.models import Viewpoint
+from occupancy.models import Camera, Viewpoint
 from occupancy.pipeline import frame_cache, references
 from occupancy.pipeline.changes import Change
+from occupancy.pipeline.clocks import MAX_SKEW
 from occupancy.pipeline.frame_cache import ReceivedFrame
 from occupancy.pipeline.fusion import view_weights
+from occupancy.pipeline.loading import enabled_viewpoint
 from occupancy.pipeline.masking import with_current_masks
 from occupancy.pipeline.placing import place
 from occupancy.pipeline.readers import reader_for
@@ -22,6 +26,7 @@ from occupancy.pipeline.troubles import set_trouble
 from occupancy.pipeline.watching import Fit, Placement, Verdict, Watch
 from occupancy.vision.drift import glance_at
 from occupancy.vision.errors import BadInput
+from occupancy.vision.gating import GateMemory
 from occupancy.vision.outlines import Outlines
 from occupancy.vision.reading import FrameReading, decode_for
 from occupancy.vision.usability import frame_fault
@@ -42,20 +47,26 @@ class AnalysedFrame:
     changes: list[Change]
 
 
-def analyse_frame(viewpoint_id: int) -> None:
-    if not (received := frame_cache.claim_latest(viewpoint_id)):
+def analyse_frame(viewpoint_id: int, clock: datetime | None = None) -> None:
+    """Given the worker's `clock`, it leaves a frame unread that is already stale."""
+    received = frame_cache.claim_latest(viewpoint_id)
+    if not (received and (viewpoint := enabled_viewpoint(viewpoint_id))):
+        metrics.count("frames_dropped")
         return
-    enabled = Viewpoint.objects.filter(camera__is_enabled=True).select_related("camera__lot")
-    if not (viewpoint := enabled.defer("readings").filter(pk=viewpoint_id).first()):
+    if clock and not _is_current(viewpoint.camera, clock - received.received_at):
+        metrics.count("frames_dropped")
         return
     watch = frame_cache.watch_of(viewpoint)
     received = _brought_up_to_date(viewpoint, received, watch)
     camera, frame, now = viewpoint.camera, received.unaligned, received.received_at
     # Moving the outlines to the frame costs far less than moving the frame to them.
     views = slot_views_of(viewpoint, received.placement.motion)
+    memory = frame_cache.gate_memory(viewpoint)
     try:
-        reading = _read(viewpoint, received, views)
+        with metrics.timed("reading"):
+            reading = _read(viewpoint, received, views, memory)
     except BadInput as error:
+        metrics.count("frames_unread")
         camera.report_fault(f"Frame not read: {error}")
         return
     verdict = Verdict(None, "")
@@ -68,8 +79,12 @@ def analyse_frame(viewpoint_id: int) -> None:
     readings = zip(views.slots, reading.known(), weights, strict=True)
     known = {slot: (p, weight) for slot, p, weight in readings if p is not None}
     viewpoint.frame_width, viewpoint.frame_height = frame.width, frame.height
-    if (changes := record_readings(viewpoint, known, now)) is None:
+    with metrics.timed("storing"):
+        changes = record_readings(viewpoint, known, now)
+    if changes is None:
+        metrics.count("frames_dropped")
         return
+    metrics.count("frames_read")
     frame_cache.put_gate_memory(viewpoint, reading.memory)
     if views.slots and not verdict.fault:
         watch = references.keep_up(viewpoint, received, watch)
@@ -79,7 +94,15 @@ def analyse_frame(viewpoint_id: int) -> None:
     camera.report_fault(f"Frame unusable: {verdict.fault}" if verdict.fault else "")
     messages.send_to_members(camera.lot_id, {"type": "frame", "viewpoint": viewpoint.pk})
     outlines = slot_views_of(viewpoint).outlines
-    _tell_observers(AnalysedFrame(viewpoint, received, views.slots, outlines, reading, changes))
+    with metrics.timed("observing"):
+        _tell_observers(AnalysedFrame(viewpoint, received, views.slots, outlines, reading, changes))
+
+
+def _is_current(camera: Camera, age: timedelta) -> bool:
+    metrics.observe("inference_lag", age.total_seconds())
+    if age < -MAX_SKEW:
+        camera.report_fault("Frame not read: the servers' clocks disagree; set them by NTP")
+    return -MAX_SKEW <= age < camera.reading_lifetime
 
 
 def _brought_up_to_date(
@@ -88,7 +111,7 @@ def _brought_up_to_date(
     """The masks or the reference frame may have changed while the frame waited."""
     placement = received.placement
     if placement.referenced_at != viewpoint.referenced_at:
-        placement = place(viewpoint, glance_at(received.unaligned))
+        placement = place(viewpoint, watch, glance_at(received.unaligned))
     # Whoever draws the slots anew on a moved camera has realigned it.
     is_misplaced = placement.fit in (Fit.MOVED, Fit.LOST)
     if is_misplaced and placement.is_own and references.was_redrawn(viewpoint, watch):
@@ -96,7 +119,9 @@ def _brought_up_to_date(
     return with_current_masks(viewpoint, replace(received, placement=placement))
 
 
-def _read(viewpoint: Viewpoint, received: ReceivedFrame, views: SlotViews) -> FrameReading:
+def _read(
+    viewpoint: Viewpoint, received: ReceivedFrame, views: SlotViews, memory: GateMemory | None
+) -> FrameReading:
     """Its `fault` is about the pixels alone, wherever the camera points."""
     frame, look, outlines = received.unaligned, received.look, views.outlines
     if look.fault or not views.slots:
@@ -104,7 +129,7 @@ def _read(viewpoint: Viewpoint, received: ReceivedFrame, views: SlotViews) -> Fr
     if not received.placement.fits_outlines:
         fault = None if look.is_judged else frame_fault(decode_for(frame, outlines)[1])
         return FrameReading.of_nothing(outlines, fault)
-    reader, memory = reader_for(viewpoint.camera.lot), frame_cache.gate_memory(viewpoint)
+    reader = reader_for(viewpoint.camera.lot)
     reading = reader.read(frame, outlines, memory, is_usable=look.is_judged)
     return replace(reading, probabilities=np.where(views.hidden, np.nan, reading.probabilities))
 

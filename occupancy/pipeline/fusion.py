@@ -2,12 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Expression, QuerySet
 
 from occupancy.models import Viewpoint
 from occupancy.vision.arrays import Array
@@ -23,8 +23,7 @@ _SAME_SCENE = 0.25
 Pairs = dict[str, tuple[float, float]]
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(NamedTuple):
     p_occupied: float
     read_at: datetime
     is_blocked: bool = False
@@ -47,12 +46,21 @@ def fuse(readings: Sequence[Sequence[float]]) -> float:
 
 def fresh_evidence(viewpoints: QuerySet[Viewpoint], now: datetime) -> dict[int, Evidence]:
     """By slot key. A slot that no fresh frame shows is left out."""
-    readings, read_at, blocked = defaultdict(list), {}, set[str]()
+    return evidence_in(fresh_readings(viewpoints, now), now)
+
+
+def fresh_readings(
+    viewpoints: QuerySet[Viewpoint], now: datetime | Expression
+) -> QuerySet[Viewpoint, tuple[Any, ...]]:
     fresh = viewpoints.filter(fresh_until__gt=now).order_by("read_at")
     surveyed = "survey__fresh_until", "survey__blocked", "survey__odds"
-    for by_slot, at, until, blocked_keys, odds in fresh.values_list(
-        "readings", "read_at", *surveyed
-    ):
+    return fresh.values_list("readings", "read_at", *surveyed)
+
+
+def evidence_in(rows: Iterable[Sequence[Any]], now: datetime) -> dict[int, Evidence]:
+    """`rows` are `fresh_readings`."""
+    readings, read_at, blocked = defaultdict(list), {}, set[str]()
+    for by_slot, at, until, blocked_keys, odds in rows:
         if until and until > now:
             blocked |= by_slot.keys() & map(str, blocked_keys)
             by_slot = by_slot | _with_units(by_slot, odds)

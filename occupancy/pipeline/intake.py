@@ -8,11 +8,13 @@ from celery import current_app
 from django.db import connection
 from django.utils import timezone
 
+from occupancy import metrics
 from occupancy.cameras import source_of
 from occupancy.fetching.outcomes import Capture, pause_after
 from occupancy.models import Camera, Viewpoint
 from occupancy.pipeline import frame_cache
 from occupancy.pipeline.frame_cache import ReceivedFrame
+from occupancy.pipeline.loading import viewpoints_of
 from occupancy.pipeline.placing import place, place_on_tour, prepared
 from occupancy.pipeline.troubles import note_frame
 from occupancy.pipeline.watching import Fit
@@ -33,8 +35,10 @@ def receive_frame(
     try:
         frames = frames_by_view(camera, data, received_at, viewpoint_id)
     except BadInput as error:
+        metrics.count("frames_refused")
         camera.report_fault(f"Frame refused: {error}")
         raise
+    metrics.count("frames_received")
     heard_for = note_frame(camera, received_at)
     for viewpoint, received in frames.items():
         is_wanted = received.placement.is_own or received.placement.fit == Fit.STRAY
@@ -49,14 +53,18 @@ def frames_by_view(
     camera: Camera, data: bytes, received_at: datetime, viewpoint_id: int | None = None
 ) -> dict[Viewpoint, ReceivedFrame]:
     """The frame, placed and masked, for its viewpoint; for all of a tour's when it fits none."""
-    viewpoints = list(camera.viewpoints.defer("readings", "ground"))
+    viewpoints = viewpoints_of(camera)
     if not (chosen := [each for each in viewpoints if viewpoint_id in (None, each.pk)]):
         raise BadInput("the camera has no such viewpoint")
-    grey = glance_at(frame := inspect_frame(data))
-    # Until a tour has a reference frame, its frames are the first view's.
-    if len(chosen) == 1 or not any(viewpoint.referenced_at for viewpoint in chosen):
-        return prepared(frame, grey, {chosen[0]: place(chosen[0], grey)}, received_at)
-    return prepared(frame, grey, place_on_tour(chosen, grey), received_at)
+    watches = {viewpoint: frame_cache.watch_of(viewpoint) for viewpoint in chosen}
+    with metrics.timed("placing"):
+        grey = glance_at(frame := inspect_frame(data))
+        # Until a tour has a reference frame, its frames are the first view's.
+        if len(chosen) == 1 or not any(viewpoint.referenced_at for viewpoint in chosen):
+            placements = {chosen[0]: place(chosen[0], watches[chosen[0]], grey)}
+        else:
+            placements = place_on_tour(watches, grey)
+        return prepared(frame, grey, placements, received_at)
 
 
 def _is_overdue(viewpoint: Viewpoint, now: datetime, heard_for: timedelta) -> bool:

@@ -1,7 +1,6 @@
 """Finds which view a frame shows and where it lies there, then paints the masks in that place."""
 
 import zlib
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -9,11 +8,10 @@ import cv2
 import numpy as np
 
 from occupancy.models import Viewpoint
-from occupancy.pipeline import frame_cache
 from occupancy.pipeline.frame_cache import ReceivedFrame
 from occupancy.pipeline.references import reference_of
 from occupancy.pipeline.slot_views import slot_views_of
-from occupancy.pipeline.watching import Fit, Look, Placement
+from occupancy.pipeline.watching import Fit, Look, Placement, Watch
 from occupancy.vision.arrays import Image, Outline
 from occupancy.vision.drift import CAPTION_SHARE, Match, Reference
 from occupancy.vision.frames import EncodedFrame, encode_frame
@@ -25,15 +23,15 @@ from occupancy.vision.usability import frame_fault
 Placements = dict[Viewpoint, Placement]
 
 
-def place(viewpoint: Viewpoint, grey: Image) -> Placement:
+def place(viewpoint: Viewpoint, watch: Watch, grey: Image) -> Placement:
     """For a frame that is known to come from this viewpoint. `grey` is a `glance_at` it."""
-    return _sought(viewpoint, grey, is_quick=False)[0]
+    return _sought(viewpoint, watch, grey, is_quick=False)[0]
 
 
-def place_on_tour(viewpoints: Sequence[Viewpoint], grey: Image) -> Placements:
+def place_on_tour(watches: dict[Viewpoint, Watch], grey: Image) -> Placements:
     """The one view that the frame shows, or else how it misfits each of them."""
     for is_quick in (True, False):
-        sought = {viewpoint: _sought(viewpoint, grey, is_quick) for viewpoint in viewpoints}
+        sought = {v: _sought(v, watch, grey, is_quick) for v, watch in watches.items()}
         fitting = {v: m for v, (p, m) in sought.items() if m and p.fit == Fit.IN_PLACE}
         best = max(fitting, key=lambda viewpoint: fitting[viewpoint].support, default=None)
         if best and (fitting[best].is_sure or not is_quick):
@@ -48,8 +46,10 @@ def _unclaimed(placement: Placement) -> Placement:
     return replace(placement, is_own=False)
 
 
-def _sought(viewpoint: Viewpoint, grey: Image, is_quick: bool) -> tuple[Placement, Match | None]:
-    watch, referenced_at = frame_cache.watch_of(viewpoint), viewpoint.referenced_at
+def _sought(
+    viewpoint: Viewpoint, watch: Watch, grey: Image, is_quick: bool
+) -> tuple[Placement, Match | None]:
+    referenced_at = viewpoint.referenced_at
     if not (reference := reference_of(viewpoint, watch)):
         return Placement(referenced_at=referenced_at), None
     match = (reference.near if is_quick else reference.locate)(grey, watch.motion)

@@ -3,7 +3,6 @@
 import zlib
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import lru_cache
 from typing import Any
 
 from django.db import transaction
@@ -11,12 +10,12 @@ from django.utils import timezone
 
 from occupancy.models import ReferenceFrame, Viewpoint
 from occupancy.pipeline.frame_cache import ReceivedFrame
+from occupancy.pipeline.remembering import Remembered
 from occupancy.pipeline.slot_views import slot_views_of
 from occupancy.pipeline.watching import Fit, Watch
 from occupancy.vision.drift import Reference, glance_at
 from occupancy.vision.frames import EncodedFrame, encode_jpeg, inspect_frame, shrunk
 
-_KEPT = 512
 _STORED_PX = 1280
 _RECENT_PX = 640
 _REFRESH_AFTER = timedelta(minutes=5)
@@ -25,17 +24,18 @@ _OVERWRITE: dict[str, Any] = {
     "unique_fields": ["viewpoint"],
     "update_fields": ["jpeg", "recent_jpeg", "outline_digests"],
 }
+_references = Remembered[Reference | None]()
 
 
 def reference_of(viewpoint: Viewpoint, watch: Watch) -> Reference | None:
     """None also for one too plain or too much masked to match."""
     if not viewpoint.referenced_at:
         return None
-    return _loaded(viewpoint.pk, viewpoint.referenced_at, watch.refreshed_at)
+    version = viewpoint.referenced_at, watch.refreshed_at
+    return _references.get(viewpoint.pk, version, lambda: _loaded(viewpoint.pk))
 
 
-@lru_cache(maxsize=_KEPT)
-def _loaded(key: int, *version: datetime | None) -> Reference | None:
+def _loaded(key: int) -> Reference | None:
     if not (stored := ReferenceFrame.objects.filter(pk=key).first()):
         return None
     jpegs = filter(None, (stored.jpeg, stored.recent_jpeg))
@@ -60,7 +60,7 @@ def adopt(viewpoint: Viewpoint, frame: EncodedFrame) -> None:
 
 def keep_up(viewpoint: Viewpoint, received: ReceivedFrame, watch: Watch) -> Watch:
     """Learns from a usable frame that the outlines fit. The first becomes the reference."""
-    stored, now = ReferenceFrame.objects.filter(pk=viewpoint.pk), received.received_at
+    now = received.received_at
     if received.placement.fit == Fit.UNCHECKED:
         # One too plain to match is replaced now and then, since daylight may bring a better one.
         if not (_is_refresh_due(watch, now) or reference_of(viewpoint, watch)):
@@ -68,11 +68,12 @@ def keep_up(viewpoint: Viewpoint, received: ReceivedFrame, watch: Watch) -> Watc
         adopt(viewpoint, received.unaligned)
         return replace(watch, revision=viewpoint.revision, refreshed_at=now)
     if watch.revision != viewpoint.revision:
-        stored.update(outline_digests=_digests(viewpoint))
+        ReferenceFrame.objects.filter(pk=viewpoint.pk).update(outline_digests=_digests(viewpoint))
         watch = replace(watch, revision=viewpoint.revision)
     if not received.placement.is_familiar and _is_refresh_due(watch, now):
         grey = received.placement.motion.undone(shrunk(glance_at(received.unaligned), _RECENT_PX))
-        stored.filter(viewpoint__masks=received.masks).update(recent_jpeg=encode_jpeg(grey, 95))
+        stored = ReferenceFrame.objects.filter(pk=viewpoint.pk, viewpoint__masks=received.masks)
+        stored.update(recent_jpeg=encode_jpeg(grey, 95))
         watch = replace(watch, refreshed_at=now)
     return watch
 

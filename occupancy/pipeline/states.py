@@ -1,26 +1,51 @@
 """Stores readings and the state changes that follow, under the lot's row lock."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import DateTimeField, JSONField, Max, Q, QuerySet
 
+from occupancy.compiled import Argument, Compiled, columns, instance
 from occupancy.live import messages
 from occupancy.models import Cause, Lot, Slot, SlotView, State, StateChange, Viewpoint
 from occupancy.notices.outbox import note_changes
 from occupancy.pipeline.changes import Change
 from occupancy.pipeline.debouncing import Belief, debounce
-from occupancy.pipeline.fusion import Evidence, fresh_evidence
+from occupancy.pipeline.fusion import Evidence, evidence_in, fresh_evidence, fresh_readings
 from occupancy.vision.reading import state_of
+
+_BELIEFS = "pk", "name", "is_closed", "corrected_to", "state", "state_since", "doubted_since"
+_KEY, _NOW = Argument("key"), Argument("now", DateTimeField)
+_IN_VIEW = SlotView.objects.filter(viewpoint=_KEY).values("slot")
+_OVERLAPPING = SlotView.objects.filter(slot__in=_IN_VIEW).values("viewpoint")
+
+_LOCK = Compiled(
+    Lot.objects.select_for_update(no_key=True).filter(pk=_KEY).values_list(*columns(Lot))
+)
+_STORE_READINGS = Compiled(
+    Viewpoint.objects.filter(
+        Q(read_at=None) | Q(read_at__lt=_NOW), pk=_KEY, revision=Argument("revision")
+    ),
+    readings=Argument("readings", JSONField),
+    read_at=_NOW,
+    fresh_until=Argument("fresh_until", DateTimeField),
+    frame_width=Argument("width"),
+    frame_height=Argument("height"),
+)
+_READINGS_OF_VIEW = Compiled(fresh_readings(Viewpoint.objects.filter(pk__in=_OVERLAPPING), _NOW))
+_BELIEFS_OF_VIEW = Compiled(Slot.objects.filter(pk__in=_IN_VIEW).values_list(*_BELIEFS))
 
 
 @contextmanager
 def locked_lot(lot_id: int) -> Iterator[Lot]:
     with transaction.atomic():
-        yield Lot.objects.select_for_update(no_key=True).get(pk=lot_id)
+        if not (rows := _LOCK.rows(key=lot_id)):
+            raise Lot.DoesNotExist
+        yield instance(Lot, iter(rows[0]))
 
 
 def record_readings(
@@ -34,17 +59,19 @@ def record_readings(
     with locked_lot(camera.lot_id) as lot:
         if viewpoint.fresh_until and viewpoint.fresh_until <= received_at:
             _expire(lot, received_at)
-        newer = Q(read_at=None) | Q(read_at__lt=received_at)
-        if not Viewpoint.objects.filter(newer, pk=viewpoint.pk, revision=viewpoint.revision).update(
+        if not _STORE_READINGS.update(
+            key=viewpoint.pk,
+            revision=viewpoint.revision,
             readings=readings,
-            read_at=received_at,
+            now=received_at,
             fresh_until=received_at + camera.reading_lifetime,
-            frame_width=viewpoint.frame_width,
-            frame_height=viewpoint.frame_height,
+            width=viewpoint.frame_width,
+            height=viewpoint.frame_height,
         ):
             return None
-        slots = Slot.objects.filter(views__viewpoint=viewpoint)
-        changes = settle(lot, slots, received_at, Cause.READING, camera.interval_s)
+        seen = evidence_in(_READINGS_OF_VIEW.rows(key=viewpoint.pk, now=received_at), received_at)
+        beliefs = _BELIEFS_OF_VIEW.rows(key=viewpoint.pk)
+        changes = _settle(lot, beliefs, seen, received_at, Cause.READING, camera.interval_s)
         announce(lot, changes)
         return changes
 
@@ -79,17 +106,27 @@ def _expire(lot: Lot, now: datetime) -> None:
         announce(lot, settle(lot, slots, fresh_until or now, Cause.CAMERA_SILENT))
 
 
-def settle(
-    lot: Lot, slots: QuerySet[Slot], now: datetime, cause: Cause, interval_s: float | None = None
-) -> list[Change]:
-    """Brings the slots' states in line with the evidence; debounced when given an interval."""
+def settle(lot: Lot, slots: QuerySet[Slot], now: datetime, cause: Cause) -> list[Change]:
+    """Brings the slots' states in line with the evidence at once. Call it with the lot locked."""
     seen_from = SlotView.objects.filter(slot__in=slots).values("viewpoint")
     evidence = fresh_evidence(Viewpoint.objects.filter(pk__in=seen_from), now)
+    return _settle(lot, slots.values_list(*_BELIEFS), evidence, now, cause)
+
+
+def _settle(
+    lot: Lot,
+    beliefs: Iterable[Sequence[Any]],
+    evidence: dict[int, Evidence],
+    now: datetime,
+    cause: Cause,
+    interval_s: float | None = None,
+) -> list[Change]:
+    """Debounced when given an interval."""
     changes: list[Change] = []
     # Slots that end up alike share an UPDATE, so the queries do not grow with the slots.
     updates: dict[tuple[Belief, bool], list[int]] = defaultdict(list)
-    columns = "pk", "name", "is_closed", "corrected_to", "state", "doubted_since"
-    for key, name, is_closed, corrected_to, state, doubted_since in slots.values_list(*columns):
+    changed_at = now
+    for key, name, is_closed, corrected_to, state, since, doubted_since in beliefs:
         before = Belief(state, doubted_since)
         p_occupied = evidence[key].p_occupied if key in evidence else None
         if is_closed:
@@ -107,14 +144,17 @@ def settle(
         if after.state != state:
             why = _cause_of(after.state, cause, evidence.get(key), corrected_to)
             changes.append(Change(key, name, state, after.state, why))
+            # Another camera's later frame may have been read first, and history keeps its order.
+            changed_at = max(changed_at, since or now)
     for (belief, changed), keys in updates.items():
-        since = {"state_since": now} if changed else {}
-        Slot.objects.filter(pk__in=keys).update(**belief._asdict(), **since)
-    StateChange.objects.bulk_create(
-        StateChange(slot_id=c.slot, at=now, state=c.after, cause=c.cause) for c in changes
-    )
+        stamp = {"state_since": changed_at} if changed else {}
+        Slot.objects.filter(pk__in=keys).update(**belief._asdict(), **stamp)
     if changes:
-        note_changes(lot, changes, now)
+        StateChange.objects.bulk_create(
+            StateChange(slot_id=c.slot, at=changed_at, state=c.after, cause=c.cause)
+            for c in changes
+        )
+        note_changes(lot, changes, changed_at)
     return changes
 
 

@@ -38,10 +38,9 @@ def note_frame(camera: Camera, now: datetime) -> timedelta:
 
 def notice_offline_cameras(now: datetime) -> None:
     """A scheduler's duty. A camera that has neither sent nor failed is still being set up."""
-    if not cache.add(f"offline-check:{int(now.timestamp())}", True, 5):
-        return
     watched = Camera.objects.filter(is_enabled=True, is_offline=False)
-    cameras = watched.annotate(read_at=Max("viewpoints__read_at"))
+    fresh = Viewpoint.objects.filter(fresh_until__gt=now).values("camera")
+    cameras = watched.exclude(pk__in=fresh).annotate(read_at=Max("viewpoints__read_at"))
     for camera in cameras.exclude(read_at=None, failures=0):
         last = max(camera.read_at or _STARTED_AT, camera.configured_at, _STARTED_AT)
         if now - last <= camera.reading_lifetime:

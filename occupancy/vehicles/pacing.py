@@ -6,7 +6,9 @@ from datetime import datetime, timedelta
 from celery import current_app
 from django.core.cache import cache
 from django.db import transaction
+from django.utils import timezone
 
+from occupancy import metrics
 from occupancy.pipeline.frame_cache import IN_FLIGHT_S, ReceivedFrame
 
 SHORTEST_GAP = timedelta(seconds=10)
@@ -34,7 +36,7 @@ def offer(viewpoint_id: int, chosen: ChosenFrame, has_changed: bool) -> None:
     """Queues a survey of this frame if one is due. `has_changed` says that a state has."""
     now, keys = chosen.received.received_at, [f"pace:{viewpoint_id}", f"due:{viewpoint_id}"]
     pace, due_at = map(cache.get_many(keys).get, keys)
-    if pace:
+    if pace and pace.asked_at - now < IDLE_GAP:  # Or else a clock has been put back.
         wanted = has_changed or pace.has_changed or pace.revision != chosen.revision
         if not due_at or due_at < pace.asked_at:
             due_at = pace.asked_at + IDLE_GAP
@@ -44,12 +46,16 @@ def offer(viewpoint_id: int, chosen: ChosenFrame, has_changed: bool) -> None:
             return
     cache.set(keys[0], _Pace(now, chosen.revision), _KEPT_S)
     cache.set(f"chosen:{viewpoint_id}", chosen, IN_FLIGHT_S)
+    metrics.count("surveys_asked")
     _queue(viewpoint_id)
 
 
 def take(viewpoint_id: int) -> ChosenFrame | None:
     chosen: ChosenFrame | None = cache.get(f"chosen:{viewpoint_id}")
-    return chosen if chosen and cache.delete(f"chosen:{viewpoint_id}") else None
+    if not (chosen and cache.delete(f"chosen:{viewpoint_id}")):
+        return None
+    metrics.observe("vehicles_lag", (timezone.now() - chosen.received.received_at).total_seconds())
+    return chosen
 
 
 def set_due(viewpoint_id: int, due_at: datetime) -> None:

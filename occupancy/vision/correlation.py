@@ -23,13 +23,16 @@ def _phases(tiles: Array) -> Array:
     return spectra * (1 / (np.abs(spectra) + 1e-3))
 
 
-def template_of(tiles: Array) -> Array:
-    """Weighted against the finest detail, which is noise, and so that chance deviates by 1."""
-    height, width = tiles.shape[1:]
+@cache
+def _weights(height: int, width: int) -> Array:
+    """Against the finest detail, which is noise, and so that chance deviates by 1."""
     frequencies = np.hypot(fft.fftfreq(height)[:, None], fft.rfftfreq(width))
     weights = np.exp(-((frequencies / 0.35) ** 2))
-    weights *= (height * width / (weights**2).mean()) ** 0.5
-    return _phases(tiles).conj() * weights.astype(np.float32)
+    return (weights * (height * width / (weights**2).mean()) ** 0.5).astype(np.float32)
+
+
+def template_of(tiles: Array) -> Array:
+    return _phases(tiles).conj() * _weights(*tiles.shape[1:])
 
 
 def correlate(tiles: Array, template: Array) -> Array:

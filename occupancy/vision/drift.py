@@ -5,7 +5,6 @@ mislead some tiles, so only a movement that several of them agree on counts.
 """
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -69,10 +68,10 @@ class Landmarks:
         )
         corners = np.array([(x, y) for y in down for x in across]).round().astype(int)
         self._corners = corners[_tiles(self._grey, corners).std(axis=(1, 2)) >= _MIN_CONTRAST]
-        self._template = template_of(_tiles(self._grey, self._corners))
         last = len(self._corners) - 1
-        self._scouts = np.unique(np.linspace(0, last, _MIN_AGREEING + 1).round().astype(int))
+        scouts = np.unique(np.linspace(0, last, _MIN_AGREEING + 1).round().astype(int))
         self.are_enough = len(self._corners) >= _MIN_AGREEING
+        self._scouts = self._corners[scouts] if self.are_enough else self._corners
 
     def fitted(self, grey: Image) -> Image:
         """At the size that the other methods need."""
@@ -81,8 +80,7 @@ class Landmarks:
 
     def hold(self, grey: Image, expected: Motion) -> bool:
         """Whether a few scattered tiles, bar one, are plainly where `expected` puts them."""
-        tiles = _tiles(expected.undone(grey), self._corners[self._scouts])
-        shifts, peaks = peaks_of(correlate(tiles, self._template[self._scouts]))
+        shifts, peaks = peaks_of(self._surfaces(grey, expected, self._scouts))
         held = (peaks >= _MIN_PEAK) & (np.hypot(*shifts.T) < _DEADBAND * self.size[0])
         return bool(held.sum() >= _MIN_AGREEING)
 
@@ -102,14 +100,17 @@ class Landmarks:
 
     def resemble(self, grey: Image, expected: Motion) -> bool:
         around = np.arange(-1, 2)
-        peaks = self._surfaces(grey, expected)[:, around[:, None], around].max(axis=(1, 2))
+        surfaces = self._surfaces(grey, expected, self._corners)
+        peaks = surfaces[:, around[:, None], around].max(axis=(1, 2))
         return bool(np.median(peaks) >= _MIN_MEDIAN_PEAK)
 
-    def _surfaces(self, grey: Image, guess: Motion) -> Array:
-        return correlate(_tiles(guess.undone(grey), self._corners), self._template)
+    def _surfaces(self, grey: Image, guess: Motion, corners: Array) -> Array:
+        # Templates are quick to make, and five times the picture's size to keep for every camera.
+        template = template_of(_tiles(self._grey, corners))
+        return correlate(_tiles(guess.undone(grey), corners), template)
 
     def _refined(self, grey: Image, guess: Motion) -> Match | None:
-        shifts, peaks = peaks_of(self._surfaces(grey, guess))
+        shifts, peaks = peaks_of(self._surfaces(grey, guess, self._corners))
         clear = peaks >= _MIN_PEAK
         needed = max(_MIN_AGREEING, _MIN_SUPPORT * len(clear))
         if clear.sum() < needed:
@@ -125,12 +126,9 @@ class Landmarks:
             return None
         return Match(Motion.from_pixels(matrix, self.size), float(agreeing.sum() / len(clear)))
 
-    @cached_property
-    def _whole_template(self) -> Array:
-        return template_of(self._grey[None].astype(np.float32))
-
     def _guesses(self, grey: Image) -> Iterator[Motion]:
-        surface = correlate(grey[None].astype(np.float32), self._whole_template)
+        template = template_of(self._grey[None].astype(np.float32))
+        surface = correlate(grey[None].astype(np.float32), template)
         for _ in range(_GUESSES):
             ((x, y),), _ = peaks_of(surface)
             yield Motion.from_pixels(np.array([[1, 0, x], [0, 1, y]]), self.size)

@@ -2,6 +2,8 @@
 
 import os
 
+from parkweb.settings.services import EMBEDDED
+
 CAMERA_SOURCES = {
     "push": "occupancy.cameras.push.PushSource",
     "snapshot": "occupancy.cameras.network.HttpCamera",
@@ -25,6 +27,7 @@ SCHEDULED_DUTIES = {
     "occupancy.pipeline.scheduling.queue_due_captures": 0.2,
     "occupancy.pipeline.troubles.notice_offline_cameras": 1,
     "occupancy.pipeline.states.expire_silent_cameras": 1,
+    "occupancy.pipeline.clocks.forget_the_future": 5,
     "occupancy.desk.closures.reopen_due_slots": 1,
     "occupancy.notices.dispatch.dispatch_deliveries": 0.5,
     "training.jobs.dispatch.dispatch_jobs": 0.5,
@@ -54,8 +57,9 @@ CELERY_TASK_ROUTES = {
     "training.*": {"queue": "training"},
 }
 CELERY_TASK_IGNORE_RESULT = True
-# Celery would otherwise reconnect to the database for every frame.
-CELERY_DB_REUSE_MAX = 10_000
+# A worker takes one task at a time anyway, and a limit would make it wait between them.
+CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_TRANSPORT = "parkweb.embedded:WaitingTransport" if EMBEDDED else None
