@@ -1,6 +1,7 @@
 """A fleet of push cameras that replay real frames, and the sockets that watch their lots."""
 
 import asyncio
+import secrets
 import time
 from collections import deque
 from dataclasses import dataclass, field
@@ -52,7 +53,9 @@ class Footage:
     def at(self, step: int) -> bytes:
         """Forwards, then backwards, so that the series has no seam."""
         last = len(self.frames) - 1
-        return self.frames[abs((step + last) % (2 * last) - last)]
+        frame = self.frames[abs((step + last) % (2 * last) - last)]
+        # A comment makes each one a new file, since the server stores identical ones once.
+        return frame[:2] + b"\xff\xfe\x00\x0a" + secrets.token_bytes(8) + frame[2:]
 
 
 def install(footage: Footage, cameras: int, interval_s: float) -> list[Sender]:

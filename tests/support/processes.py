@@ -40,15 +40,14 @@ def run_command(*arguments, **environment):
 
 class Process:
     def __init__(self, command, log, environment=None, **options):
-        self.log = log
-        with log.open("w") as file:
-            self.popen = subprocess.Popen(
-                list(map(str, command)),
-                stdout=file,
-                stderr=file,
-                env=os.environ | (environment or {}),
-                **options,
-            )
+        self.log, self._command = log, list(map(str, command))
+        self._options = options | {"env": os.environ | (environment or {})}
+        self.start()
+
+    def start(self):
+        """Also starts it again once it has been stopped, with an empty log."""
+        with self.log.open("w") as file:
+            self.popen = subprocess.Popen(self._command, stdout=file, stderr=file, **self._options)
 
     def __enter__(self):
         return self
@@ -92,8 +91,18 @@ class Parkweb(Process):
         return self.wait_for(r"http://127\.0\.0\.1:\d+")[0]
 
 
+class Service(Process):
+    def __init__(self, url, ready, *arguments, **options):
+        self.url, self._ready = url, ready
+        super().__init__(*arguments, **options)
+
+    def start(self):
+        super().start()
+        self.wait_for(self._ready)
+
+
 @contextmanager
-def postgresql():
+def postgresql_service():
     initdb = program(
         "initdb", also_in=sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     )
@@ -102,47 +111,30 @@ def postgresql():
     with tempfile.TemporaryDirectory(prefix="parkweb-postgresql-") as name:
         folder, port = Path(name), free_port()
         folder.chmod(0o777)
-        create = [
-            initdb,
-            "-D",
-            folder / "db",
-            "-U",
-            "parkweb",
-            "-A",
-            "trust",
-            "-E",
-            "UTF8",
-            "--no-sync",
-        ]
+        data = "-D", folder / "db"
+        create = [initdb, *data, "-U", "parkweb", "-A", "trust", "-E", "UTF8", "--no-sync"]
         subprocess.run(create, check=True, capture_output=True, cwd=folder, **as_user)
-        serve = [
-            Path(initdb).with_name("postgres"),
-            "-D",
-            folder / "db",
-            "-h",
-            "127.0.0.1",
-            "-p",
-            port,
-            "-k",
-            folder,
-        ]
-        with Process(serve, folder / "log", cwd=folder, **as_user) as server:
-            server.wait_for("ready to accept connections")
-            yield f"postgres://parkweb@127.0.0.1:{port}/postgres"
+        postgres = Path(initdb).with_name("postgres")
+        serve = [postgres, *data, "-h", "127.0.0.1", "-p", port, "-k", folder]
+        url, ready = f"postgres://parkweb@127.0.0.1:{port}/postgres", "ready to accept connections"
+        with Service(url, ready, serve, folder / "log", cwd=folder, **as_user) as server:
+            yield server
+
+
+def redis_service(folder):
+    port, server = free_port(), program("redis-server", "valkey-server")
+    command = [server, "--bind", "127.0.0.1", "--port", port, "--save", ""]
+    url = f"redis://127.0.0.1:{port}/0"
+    return Service(url, "Ready to accept connections", command, folder / "redis.log")
+
+
+@contextmanager
+def postgresql():
+    with postgresql_service() as service:
+        yield service.url
 
 
 @contextmanager
 def redis(folder):
-    port = free_port()
-    command = [
-        program("redis-server", "valkey-server"),
-        "--bind",
-        "127.0.0.1",
-        "--port",
-        port,
-        "--save",
-        "",
-    ]
-    with Process(command, folder / "redis.log") as server:
-        server.wait_for("Ready to accept connections")
-        yield f"redis://127.0.0.1:{port}/0"
+    with redis_service(folder) as service:
+        yield service.url

@@ -8,41 +8,46 @@ import httpx
 from websockets.sync.client import connect
 
 from tests.support import lot
-from tests.support.processes import Parkweb, eventually, free_port, postgresql, redis
+from tests.support.processes import Parkweb, eventually, free_port, postgresql_service, redis_service
 
 USERNAME, PASSWORD = "admin", "a-long-enough-phrase"
+ALL_QUEUES = "capture,inference,vehicles,training,delivery"
 
 
 class Site:
-    def __init__(self, folder, processes, environment):
-        self.folder, self._processes, self._environment = folder, processes, environment
-        self._port = free_port()
-        self.start_server()
+    def __init__(self, folder, stack, environment, services=(), workers=(ALL_QUEUES,)):
+        self.folder, self._stack, self.processes = folder, stack, dict(services)
+        self.environment = {"PARKWEB_DATA_DIR": str(folder / "data"), **environment}
+        self.server = self._start("web", "serve", "--port", free_port())
         self.url = self.server.url
-        if environment:
-            self.start_worker()
-            self._start("scheduler").wait_for("Scheduling")
+        self.worker = None
+        if "DATABASE_URL" in environment:
+            started = [self._start(f"worker for {q}", "worker", "--queues", q) for q in workers]
+            self._start("scheduler", "scheduler").wait_for("Scheduling")
+            for worker in started:
+                worker.wait_for("Working on")
+            self.worker = started[0]
         self.token = self._sign_up()
         headers = {"Authorization": f"Bearer {self.token}"}
-        self.http = processes.enter_context(
+        self.http = stack.enter_context(
             httpx.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False)
         )
 
-    def _start(self, *arguments):
-        return self._processes.enter_context(Parkweb(self.folder, *arguments, **self._environment))
+    def _start(self, name, *arguments):
+        process = Parkweb(self.folder, *arguments, **self.environment)
+        self.processes[name] = self._stack.enter_context(process)
+        return process
 
     def start_server(self):
-        self.server = self._start("serve", "--port", self._port)
+        self.server.start()
         self.server.wait_for("Ctrl-C")
-
-    def start_worker(self):
-        self.worker = self._start("worker")
-        self.worker.wait_for("Working on")
 
     def restart_worker(self, how):
         """Stops and starts whichever process runs the tasks."""
-        (self.worker if self._environment else self.server).stop(how)
-        (self.start_worker if self._environment else self.start_server)()
+        process = self.worker or self.server
+        process.stop(how)
+        process.start()
+        process.wait_for("Working on|Ctrl-C")
 
     def _sign_up(self):
         link = self.server.wait_for(r"http\S+/accounts/setup/\S+")[0]
@@ -96,10 +101,13 @@ def next_message(socket, *kinds, timeout_s=30):
 
 
 @contextmanager
-def running_site(folder, mode):
-    with ExitStack() as processes:
-        environment = {}
+def running_site(folder, mode, workers=(ALL_QUEUES,), **environment):
+    """In production, `workers` are each worker process's queues."""
+    with ExitStack() as stack:
+        services = {}
         if mode == "production":
-            environment["DATABASE_URL"] = processes.enter_context(postgresql())
-            environment["REDIS_URL"] = processes.enter_context(redis(folder))
-        yield Site(folder, processes, environment)
+            services["PostgreSQL"] = stack.enter_context(postgresql_service())
+            services["Redis"] = stack.enter_context(redis_service(folder))
+            environment["DATABASE_URL"] = services["PostgreSQL"].url
+            environment["REDIS_URL"] = services["Redis"].url
+        yield Site(folder, stack, environment, services, workers)

@@ -1,0 +1,126 @@
+"""Holds a fleet of cameras on one machine, and says how late frames are and where the time goes."""
+
+import asyncio
+import os
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import redirect_stdout
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import django
+import numpy as np
+import psutil
+from prometheus_client.parser import text_string_to_metric_families
+
+from benchmarks.common import options_parser, print_table
+from benchmarks.fleet import Fleet, Footage, Tally, install
+from tests.support.site import running_site
+
+_METRICS_TOKEN = "only-for-this-benchmark"
+# Each camera's first frames choose its reference frame and fill what processes remember.
+_WARM_UP_ROUNDS = 3
+_VISION = "placing", "reading"
+
+
+@dataclass
+class Snapshot:
+    at: float
+    cpu_s: dict[str, float]
+    memory_mb: dict[str, float]
+    metrics: Counter[str] = field(default_factory=Counter)
+
+
+def _processes(site: Any) -> dict[str, list[psutil.Process]]:
+    parents = {name: psutil.Process(each.popen.pid) for name, each in site.processes.items()}
+    families = {name: [parent, *parent.children()] for name, parent in parents.items()}
+    return families | {"the cameras and sockets": [psutil.Process()]}
+
+
+def _snapshot(site: Any) -> Snapshot:
+    snapshot = Snapshot(time.perf_counter(), {}, {})
+    for name, family in _processes(site).items():
+        # The first four times include those of children that have ended.
+        snapshot.cpu_s[name] = sum(sum(process.cpu_times()[:4]) for process in family)
+        snapshot.memory_mb[name] = sum(p.memory_full_info().pss for p in family) / 2**20
+    page = site.http.get("/metrics", headers={"Authorization": f"Bearer {_METRICS_TOKEN}"})
+    for family in text_string_to_metric_families(page.raise_for_status().text):
+        for sample in family.samples:
+            labels = (v for k, v in sample.labels.items() if k in ("stage", "lag", "event", "le"))
+            snapshot.metrics[" ".join([sample.name.rpartition("_")[2], *labels])] += sample.value  # type: ignore[assignment]
+    return snapshot
+
+
+async def _hold(site: Any, fleet: Fleet, interval_s: float, duration_s: float) -> dict[str, str]:
+    lots = {sender.lot for sender in fleet.senders.values()}
+    watchers = [asyncio.create_task(fleet.watch(lot)) for lot in lots]
+    await asyncio.sleep(3)
+    await fleet.send(interval_s, _WARM_UP_ROUNDS * interval_s)
+    await fleet.drain(timeout_s=10)
+    snapshots = [await asyncio.to_thread(_snapshot, site)]
+    sending = asyncio.create_task(fleet.send(interval_s, duration_s))
+    while not sending.done():
+        await asyncio.wait([sending], timeout=duration_s / 2 + 0.5)
+        snapshots.append(await asyncio.to_thread(_snapshot, site))
+    lost = await fleet.drain(timeout_s=10)
+    if ended := [watcher for watcher in watchers if watcher.done()]:
+        raise RuntimeError(f"{len(ended)} sockets were closed") from ended[0].exception()
+    return dict(_figures(sending.result(), lost, snapshots))
+
+
+def _figures(tally: Tally, lost: int, snapshots: list[Snapshot]) -> Iterator[tuple[str, str]]:
+    first, last = snapshots[0], snapshots[-1]
+    metrics = Counter({key: value - first.metrics[key] for key, value in last.metrics.items()})
+
+    def mean_ms(name: str) -> float:
+        return 1000 * metrics[f"sum {name}"] / max(metrics[f"count {name}"], 1)
+
+    delays_ms = 1000 * np.array(tally.delays_s)
+    yield "Frames sent; refused; never read", f"{tally.sent:,}; {tally.refused}; {lost}"
+    yield "State changes a frame", f"{tally.state_changes / tally.sent:.2f}"
+    percentiles = (f"{ms:,.0f}" for ms in np.percentile(delays_ms, (50, 95, 99)))
+    yield "Frame to socket, ms: median; p95; p99", "; ".join(percentiles)
+    vision_ms = sum(map(mean_ms, _VISION))
+    yield "Its mean, ms: vision; the rest", f"{vision_ms:.1f}; {delays_ms.mean() - vision_ms:.1f}"
+    for stage in ("placing", "inference_lag", "reading", "storing", "observing"):
+        yield f"Mean ms: {stage}", f"{mean_ms(stage):.1f}"
+    for name, seconds in last.cpu_s.items():
+        yield f"Processor ms a frame: {name}", f"{1000 * (seconds - first.cpu_s[name]) / tally.sent:.1f}"
+    done, asked = metrics["count vehicles_lag"], metrics["total surveys_asked"]
+    yield "Surveys done; asked for", f"{done:,.0f}; {asked:,.0f}"
+    yield "Their mean lag, s", f"{mean_ms('vehicles_lag') / 1000:.1f}"
+    for name in list(last.memory_mb)[:-1]:
+        readings = (f"{snapshot.memory_mb[name]:,.0f}" for snapshot in snapshots)
+        yield f"MB at the start, middle and end: {name}", "; ".join(readings)
+
+
+def main() -> None:
+    parser = options_parser(__doc__)
+    parser.add_argument("--mode", choices=("embedded", "production"), default="production")
+    parser.add_argument("--cameras", type=int, default=1000)
+    parser.add_argument("--interval", type=float, default=30, help="seconds between frames")
+    parser.add_argument("--minutes", type=float, default=10)
+    options = parser.parse_args()
+    footage, workers = Footage(options.data), ("capture,inference,training,delivery", "vehicles")
+    with (
+        TemporaryDirectory() as folder,
+        redirect_stdout(sys.stderr),
+        running_site(
+            Path(folder), options.mode, workers, PARKWEB_METRICS_TOKEN=_METRICS_TOKEN
+        ) as site,
+    ):
+        os.environ.update(site.environment, DJANGO_SETTINGS_MODULE="parkweb.settings")
+        django.setup()
+        senders = install(footage, options.cameras, options.interval)
+        fleet = Fleet(site.url, site.token, footage, senders)
+        figures = asyncio.run(_hold(site, fleet, options.interval, 60 * options.minutes))
+    title = f"{options.cameras:,} cameras every {options.interval:g} s, {options.mode}"
+    print_table((f"For {options.minutes:g} minutes", title), figures.items())
+
+
+if __name__ == "__main__":
+    main()
