@@ -48,8 +48,8 @@ def _snapshot(site: Any) -> Snapshot:
         snapshot.cpu_s[name] = sum(sum(process.cpu_times()[:4]) for process in family)
         snapshot.memory_mb[name] = sum(p.memory_full_info().pss for p in family) / 2**20
     page = site.http.get("/metrics", headers={"Authorization": f"Bearer {_METRICS_TOKEN}"})
-    for family in text_string_to_metric_families(page.raise_for_status().text):
-        for sample in family.samples:
+    for metric in text_string_to_metric_families(page.raise_for_status().text):
+        for sample in metric.samples:
             labels = (v for k, v in sample.labels.items() if k in ("stage", "lag", "event", "le"))
             snapshot.metrics[" ".join([sample.name.rpartition("_")[2], *labels])] += sample.value  # type: ignore[assignment]
     return snapshot
@@ -89,7 +89,10 @@ def _figures(tally: Tally, lost: int, snapshots: list[Snapshot]) -> Iterator[tup
     for stage in ("placing", "inference_lag", "reading", "storing", "observing"):
         yield f"Mean ms: {stage}", f"{mean_ms(stage):.1f}"
     for name, seconds in last.cpu_s.items():
-        yield f"Processor ms a frame: {name}", f"{1000 * (seconds - first.cpu_s[name]) / tally.sent:.1f}"
+        yield (
+            f"Processor ms a frame: {name}",
+            f"{1000 * (seconds - first.cpu_s[name]) / tally.sent:.1f}",
+        )
     done, asked = metrics["count vehicles_lag"], metrics["total surveys_asked"]
     yield "Surveys done; asked for", f"{done:,.0f}; {asked:,.0f}"
     yield "Their mean lag, s", f"{mean_ms('vehicles_lag') / 1000:.1f}"

@@ -13,7 +13,9 @@ Row = TypeVar("Row", bound=models.Model)
 class Argument(models.Expression):
     """Stands for a value that each run supplies under this name."""
 
-    def __init__(self, name: str, kind: type[models.Field[Any, Any]] = models.BigIntegerField) -> None:
+    def __init__(
+        self, name: str, kind: type[models.Field[Any, Any]] = models.BigIntegerField
+    ) -> None:
         super().__init__(kind())
         self.name = name
 

@@ -19,7 +19,7 @@ from occupancy.pipeline.fusion import view_weights
 from occupancy.pipeline.loading import enabled_viewpoint
 from occupancy.pipeline.masking import with_current_masks
 from occupancy.pipeline.placing import place
-from occupancy.pipeline.readers import reader_for
+from occupancy.pipeline.readers import reader_and_fault
 from occupancy.pipeline.slot_views import SlotViews, slot_views_of
 from occupancy.pipeline.states import record_readings
 from occupancy.pipeline.troubles import set_trouble
@@ -28,7 +28,7 @@ from occupancy.vision.drift import glance_at
 from occupancy.vision.errors import BadInput
 from occupancy.vision.gating import GateMemory
 from occupancy.vision.outlines import Outlines
-from occupancy.vision.reading import FrameReading, decode_for
+from occupancy.vision.reading import FrameReading, SlotReader, decode_for
 from occupancy.vision.usability import frame_fault
 
 logger = logging.getLogger(__name__)
@@ -61,10 +61,11 @@ def analyse_frame(viewpoint_id: int, clock: datetime | None = None) -> None:
     camera, frame, now = viewpoint.camera, received.unaligned, received.received_at
     # Moving the outlines to the frame costs far less than moving the frame to them.
     views = slot_views_of(viewpoint, received.placement.motion)
+    reader, model_fault = reader_and_fault(camera.lot)
     memory = frame_cache.gate_memory(viewpoint)
     try:
         with metrics.timed("reading"):
-            reading = _read(viewpoint, received, views, memory)
+            reading = _read(reader, received, views, memory)
     except BadInput as error:
         metrics.count("frames_unread")
         camera.report_fault(f"Frame not read: {error}")
@@ -91,7 +92,8 @@ def analyse_frame(viewpoint_id: int, clock: datetime | None = None) -> None:
     frame_cache.put_watch(viewpoint, watch)
     if verdict.trouble is not None:
         set_trouble(viewpoint, verdict.trouble, now, verdict.fault or "")
-    camera.report_fault(f"Frame unusable: {verdict.fault}" if verdict.fault else "")
+    fallback = model_fault and f"Read by the shipped model: {model_fault}"
+    camera.report_fault(f"Frame unusable: {verdict.fault}" if verdict.fault else fallback)
     messages.send_to_members(camera.lot_id, {"type": "frame", "viewpoint": viewpoint.pk})
     outlines = slot_views_of(viewpoint).outlines
     with metrics.timed("observing"):
@@ -120,7 +122,7 @@ def _brought_up_to_date(
 
 
 def _read(
-    viewpoint: Viewpoint, received: ReceivedFrame, views: SlotViews, memory: GateMemory | None
+    reader: SlotReader, received: ReceivedFrame, views: SlotViews, memory: GateMemory | None
 ) -> FrameReading:
     """Its `fault` is about the pixels alone, wherever the camera points."""
     frame, look, outlines = received.unaligned, received.look, views.outlines
@@ -129,7 +131,6 @@ def _read(
     if not received.placement.fits_outlines:
         fault = None if look.is_judged else frame_fault(decode_for(frame, outlines)[1])
         return FrameReading.of_nothing(outlines, fault)
-    reader = reader_for(viewpoint.camera.lot)
     reading = reader.read(frame, outlines, memory, is_usable=look.is_judged)
     return replace(reading, probabilities=np.where(views.hidden, np.nan, reading.probabilities))
 

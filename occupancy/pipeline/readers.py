@@ -1,6 +1,7 @@
 """Loads each lot's active model once per process, and notices when it is replaced."""
 
 import hashlib
+import time
 from functools import lru_cache
 
 from django.conf import settings
@@ -13,7 +14,10 @@ from occupancy.vision.model_file import SHIPPED_MODEL, ModelFile
 from occupancy.vision.reading import SlotReader
 from occupancy.vision.vehicles import VehicleReader
 
-_LOADED_MODELS = 32
+_LOADED_MODELS = 128
+# A file that is put back is found this soon, and a damaged one is not read for every frame.
+_RETRY_S = 30
+_faults: dict[tuple[str, str], tuple[str, float]] = {}
 
 
 def model_bytes(key: str, digest: str) -> bytes:
@@ -30,7 +34,19 @@ def model_bytes(key: str, digest: str) -> bytes:
 
 
 def reader_for(lot: Lot) -> SlotReader:
-    return _load_reader(lot.model_key, lot.model_digest)
+    return reader_and_fault(lot)[0]
+
+
+def reader_and_fault(lot: Lot) -> tuple[SlotReader, str]:
+    """The lot's own reader; or the shipped one, with what is wrong with the lot's."""
+    model = lot.model_key, lot.model_digest
+    fault, retry_at = _faults.get(model, ("", 0))
+    if time.monotonic() >= retry_at:
+        try:
+            return _load_reader(*model), ""
+        except BadInput as error:
+            _faults[model] = (fault := str(error)), time.monotonic() + _RETRY_S
+    return _load_reader("", ""), fault
 
 
 @lru_cache(maxsize=_LOADED_MODELS)

@@ -5,6 +5,8 @@ from django.test.utils import CaptureQueriesContext
 
 from occupancy import editing
 from occupancy.models import Viewpoint
+from occupancy.pipeline.analysis import analyse_frame
+from occupancy.pipeline.intake import receive_frame
 from occupancy.pipeline.states import expire_silent_cameras, record_readings
 from occupancy.vision.errors import BadInput
 from occupancy.vision.layout import parse_layout
@@ -112,12 +114,29 @@ def test_a_moved_outline_loses_its_reading_and_a_frame_read_with_the_old_one_is_
     assert installed.states(30)["A2"] == "occupied"
 
 
-def test_a_damaged_model_is_reported_and_reads_nothing(installed):
+def test_a_damaged_model_is_reported_and_the_shipped_one_reads(installed):
     installed.lot.model_key, installed.lot.model_digest = "lots/gone.pwm", "0"
     installed.lot.save()
     installed.show(lot.frame())
     assert "model file is missing" in installed.camera.fault
+    assert installed.states() == lot.states()
+
+
+@pytest.mark.parametrize(("clock_s", "fault"), [(101, ""), (-60, "clocks disagree")])
+def test_a_frame_from_too_long_ago_or_from_the_future_is_not_read(installed, clock_s, fault):
+    receive_frame(installed.camera, lot.frame(), installed.at(0))
+    analyse_frame(installed.viewpoint.pk, installed.at(clock_s))
+    installed.camera.refresh_from_db()
     assert installed.states() == ALL_UNKNOWN
+    assert fault in installed.camera.fault
+
+
+def test_history_keeps_its_order_when_two_cameras_frames_are_read_out_of_turn(installed):
+    second = installed.add_camera("Roof", {"slots": lot.layout()["slots"][:2]})
+    installed.show(lot.frame(), 20)
+    key = installed.slot("A2").pk
+    record_readings(second.viewpoints.get(), {key: (0.9999, 100)}, installed.at(10))
+    assert installed.history("A2") == [("free", "reading"), ("occupied", "reading")]
 
 
 def test_a_frames_queries_do_not_grow_with_its_slots(installed, settings):

@@ -8,7 +8,13 @@ import httpx
 from websockets.sync.client import connect
 
 from tests.support import lot
-from tests.support.processes import Parkweb, eventually, free_port, postgresql_service, redis_service
+from tests.support.processes import (
+    Parkweb,
+    eventually,
+    free_port,
+    postgresql_service,
+    redis_service,
+)
 
 USERNAME, PASSWORD = "admin", "a-long-enough-phrase"
 ALL_QUEUES = "capture,inference,vehicles,training,delivery"
