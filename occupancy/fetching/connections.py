@@ -1,17 +1,18 @@
-"""Guarded connections that end at a deadline, whatever the camera or a library is doing."""
+"""Guarded connections that end at a deadline, whatever the peer or a library is doing."""
 
 import os
 import socket
 import ssl
 import threading
 import time
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
 from typing import Self
 
 import httpx
 
-from occupancy.fetching.addresses import port_of, resolve
+from occupancy.fetching.addresses import CAMERA, Peer, port_of, resolve
 from occupancy.fetching.outcomes import CaptureFailed, Step
 
 DEADLINE_S = 15.0
@@ -22,7 +23,8 @@ _CONNECT_S = 5.0
 class Line:
     """A timeout restarts with every byte that trickles in, so this shuts the sockets instead."""
 
-    def __init__(self, deadline_s: float) -> None:
+    def __init__(self, deadline_s: float, peer: Peer = CAMERA) -> None:
+        self._peer = peer
         self._deadline_s, self._ends = deadline_s, time.monotonic() + deadline_s
         self._sockets: list[socket.socket] = []
         self._timer = threading.Timer(deadline_s, self.hang_up)
@@ -49,18 +51,20 @@ class Line:
         return max(self._ends - time.monotonic(), 0)
 
     def connect(self, url: httpx.URL, verify_tls: bool) -> socket.socket:
-        connected = self._connected(resolve(url), port_of(url))
+        connected = self._connected(self._resolved(url), port_of(url))
         # A copy, since TLS takes the original over.
         self._sockets.append(connected.dup())
         connected.settimeout(self.seconds_left + 0.01)
-        if url.scheme in ("http", "rtsp"):
+        if url.scheme in ("http", "rtsp", "smtp"):
             return connected
         try:
-            return _tls(verify_tls).wrap_socket(connected, server_hostname=url.raw_host.decode())
+            return tls_context(verify_tls).wrap_socket(
+                connected, server_hostname=url.raw_host.decode()
+            )
         except ssl.SSLCertVerificationError:
-            fault = "the camera's certificate is not trusted; if it made its own, stop checking it"
+            fault = f"{self._peer.name}'s certificate is not trusted{self._peer.certificate_advice}"
         except OSError:
-            fault = "the camera did not agree to TLS on this port"
+            fault = f"{self._peer.name} did not agree to TLS on this port"
         raise CaptureFailed(Step.CONNECTION, fault)
 
     def broken(self, step: Step = Step.CONNECTION) -> CaptureFailed:
@@ -68,8 +72,25 @@ class Line:
             return CaptureFailed(step, f"no frame came within {self._deadline_s:g} seconds")
         return CaptureFailed(step, "the camera hung up before it sent a whole frame")
 
+    def _resolved(self, url: httpx.URL) -> list[str]:
+        """The system's resolver takes no timeout, so a slow one is left behind in its thread."""
+        ips = Future[list[str]]()
+
+        def look_up() -> None:
+            try:
+                ips.set_result(resolve(url, self._peer))
+            except Exception as error:
+                ips.set_exception(error)
+
+        threading.Thread(target=look_up, daemon=True).start()
+        try:
+            return ips.result(self.seconds_left + 0.01)
+        except TimeoutError:
+            fault = f"{self._peer.name}'s host name was not found in time"
+            raise CaptureFailed(Step.NAME, fault) from None
+
     def _connected(self, ips: list[str], port: int) -> socket.socket:
-        fault = "the camera does not answer"
+        fault = f"{self._peer.name} does not answer"
         for ip in ips:
             try:
                 return socket.create_connection(
@@ -77,12 +98,13 @@ class Line:
                 )
             except OSError as error:
                 if error.errno:
-                    fault = f"the camera cannot be reached ({os.strerror(error.errno).lower()})"
+                    cause = os.strerror(error.errno).lower()
+                    fault = f"{self._peer.name} cannot be reached ({cause})"
         raise CaptureFailed(Step.CONNECTION, fault)
 
 
 @cache
-def _tls(verify: bool) -> ssl.SSLContext:
+def tls_context(verify: bool) -> ssl.SSLContext:
     context = ssl.create_default_context()
     if not verify:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE

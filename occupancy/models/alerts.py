@@ -2,8 +2,9 @@
 
 from django.contrib.auth.models import User
 from django.db import models
+from django.utils import timezone
 
-from occupancy.models.cameras import Camera
+from occupancy.models.cameras import Camera, Viewpoint
 from occupancy.models.lots import Lot
 from occupancy.models.slots import Slot
 
@@ -12,6 +13,9 @@ class AlertKind(models.TextChoices):
     OVER_LINE = "over_line"
     TWO_SLOTS = "two_slots"
     OUTSIDE = "outside"
+    OVERSTAY = "overstay"
+    NEARLY_FULL = "nearly_full"
+    SITE_DOWN = "site_down"
     CAMERA_OFFLINE = "camera_offline"
     CAMERA_FROZEN = "camera_frozen"
     CAMERA_COVERED = "camera_covered"
@@ -70,6 +74,11 @@ class Alert(models.Model):
                 condition=models.Q(closed_at=None, kind__startswith="camera_"),
                 name="one_ongoing_camera_alert",
             ),
+            models.UniqueConstraint(
+                fields=("lot", "kind"),
+                condition=models.Q(closed_at=None, kind__in=("nearly_full", "site_down")),
+                name="one_ongoing_lot_alert",
+            ),
         )
 
     def __str__(self) -> str:
@@ -82,3 +91,37 @@ class Alert(models.Model):
         if self.closed_at:
             return AlertStatus.CLOSED
         return AlertStatus.ACKNOWLEDGED if self.acknowledged_at else AlertStatus.NEW
+
+
+class Limits(models.Model):
+    """When a lot raises alerts on its states. A lot without any has no row, and costs nothing."""
+
+    lot = models.OneToOneField(Lot, models.CASCADE, primary_key=True, related_name="limits")
+    nearly_full_percent = models.PositiveSmallIntegerField(null=True, blank=True)
+    time_limits = models.JSONField(
+        default=list, blank=True, help_text="Each a kind of slot, minutes and a schedule."
+    )
+
+    turning_since = models.DateTimeField(
+        null=True, blank=True, help_text="Since when the counts have contradicted the alert."
+    )
+    checked_seq = models.BigIntegerField(default=-1)
+    checked_at = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField(
+        default=timezone.now, help_text="When to check it again, if no state changes first."
+    )
+
+    def __str__(self) -> str:
+        return f"limits of {self.pk}"
+
+
+class ZoneHours(models.Model):
+    """When each of a viewpoint's no-parking zones applies. One that is not here always does."""
+
+    viewpoint = models.OneToOneField(
+        Viewpoint, models.CASCADE, primary_key=True, related_name="zone_hours"
+    )
+    zones = models.JSONField(default=list, help_text="Each a polygon and a schedule.")
+
+    def __str__(self) -> str:
+        return f"zone hours of {self.pk}"

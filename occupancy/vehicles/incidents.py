@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from occupancy.alerts import inbox
-from occupancy.models import Alert, AlertKind, Viewpoint, ViewSurvey
+from occupancy.models import AlertKind, Viewpoint, ViewSurvey
 from occupancy.plan import LotPlan
 from occupancy.vehicles.tracking import Track
 from occupancy.vision.outlines import area_of
@@ -89,16 +89,15 @@ class Incidents:
         if track.alert and (track.alert in ongoing or inbox.reopen(track.alert)):
             track.is_over = False
             return track.alert
-        alert = Alert.objects.create(
-            lot=self.lot,
-            kind=offence.kind,
+        alert = inbox.raise_alert(
+            self.lot,
+            offence.kind,
+            self.now,
+            track.slots,
             camera=self.viewpoint.camera,
-            opened_at=self.now,
             picture_key=offence.picture_key,
             details=offence.details | {"since": (track.violating_since or self.now).isoformat()},
         )
-        alert.slots.set(track.slots)
-        inbox.announce(alert)
         track.alert, track.is_over = alert.pk, False
         return alert.pk
 

@@ -10,6 +10,7 @@ import numpy as np
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
+from occupancy.alerts.zones import resting_zones
 from occupancy.live import messages
 from occupancy.models import Alert, Viewpoint, ViewSurvey
 from occupancy.pipeline.analysis import AnalysedFrame
@@ -18,13 +19,14 @@ from occupancy.pipeline.readers import vehicle_reader
 from occupancy.pipeline.states import locked_lot, settle_blocked
 from occupancy.plan import LotPlan
 from occupancy.vehicles import pacing
+from occupancy.vehicles.bearings import Bearings
 from occupancy.vehicles.calibrating import Ground, digest
 from occupancy.vehicles.incidents import Incidents, Offence, dump_tracks, load_tracks
 from occupancy.vehicles.pacing import ChosenFrame
 from occupancy.vehicles.tracking import Period, Sighting, Track, follow
 from occupancy.vision.drawing import draw_vehicle
 from occupancy.vision.frames import encode_jpeg
-from occupancy.vision.parking_rules import JudgedVehicle, Rules
+from occupancy.vision.parking_rules import JudgedVehicle, Rules, excused
 from occupancy.vision.surveying import survey_frame
 from occupancy.vision.units import slot_odds
 
@@ -68,6 +70,8 @@ class _Surveyor:
         self.judged, self.site = survey_frame(
             self.pixels, sightings, ground.outlines, ground.zones, self.calibration, rules
         )
+        self.resting = resting_zones(self.viewpoint, self.at)
+        self.judged = excused(self.judged, self.site.no_parking, self.resting)
         self.vehicles = [each.vehicle for each in self.judged.vehicles]
 
     def survey(self) -> None:
@@ -105,7 +109,10 @@ class _Surveyor:
                 return
             tracks = [track for track, _ in followed]
             offences = offences if lot.raises_parking_alerts else []
-            row.tracks = dump_tracks(incidents.record(tracks, offences))
+            tracks = incidents.record(tracks, offences)
+            for track in tracks:
+                track.bearings = Bearings.of(track.footprint, self.ground) if track.alert else None
+            row.tracks = dump_tracks(tracks)
             for track, index in followed:
                 if index is not None:
                     row.vehicles[index]["alert"] = None if track.is_over else track.alert
@@ -127,7 +134,9 @@ class _Surveyor:
             viewpoint=self.viewpoint,
             surveyed_at=self.at,
             fresh_until=self.at + pacing.IDLE_GAP + self.viewpoint.camera.reading_lifetime,
-            basis=digest(ground.basis, self.viewpoint.ground, self.lot.parking_rules),
+            basis=digest(
+                ground.basis, self.viewpoint.ground, self.lot.parking_rules, *self.resting
+            ),
             unjudged={ground.names[index]: why for index, why in self.judged.unjudged.items()},
             blocked=sorted(blocked),
             last_blocked=sorted(blocked_now),
@@ -149,7 +158,14 @@ class _Surveyor:
         for track in tracks:
             if previous.fresh_until <= self.at or previous.basis != row.basis:
                 track.verdicts, track.streak, track.violating_since = [], 0, None
-        return tracks
+        realigned = []
+        for track in tracks:
+            if track.bearings and track.bearings.referenced_at != self.viewpoint.referenced_at:
+                track.footprint = track.bearings.carried(track.footprint, self.ground)
+                track.window = track.bearings.carried(track.window, self.ground)
+                realigned.append(track)
+        # The others' places mean nothing now, and could be taken for these vehicles'.
+        return realigned or tracks
 
     def _period(self) -> Period:
         keys = self.ground.slots

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
+from occupancy.vehicles.bearings import Bearings
 from occupancy.vehicles.looks import Looks
 from occupancy.vision.arrays import Array, Image, Outline
 
@@ -59,6 +60,8 @@ class Track(BaseModel):
     violating_since: datetime | None = None
 
     alert: int | None = None
+    bearings: Bearings | None = None
+    """Kept while it has an alert, which a realignment must not raise again."""
     lapses: int = 0
     """Successive periods in which its alert's cause seemed to have ended."""
     lapsed_since: datetime | None = None

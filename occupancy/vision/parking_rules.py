@@ -74,6 +74,21 @@ def judge(vehicles: Sequence[Vehicle], site: Site, rules: Rules) -> Survey:
     return Survey(judged, unjudged)
 
 
+def excused(survey: Survey, zones: Sequence[Outline], is_resting: Sequence[bool]) -> Survey:
+    """Outside its hours a no-parking zone is a place to park, unless another forbids it."""
+
+    def may_stand(vehicle: JudgedVehicle) -> bool:
+        pairs = zip(zones, is_resting, strict=True)
+        rests = [rest for zone, rest in pairs if _share_in(vehicle.footprint, zone) >= _IN_ZONE]
+        return bool(rests) and all(rests)
+
+    vehicles = [
+        replace(each, violation=None) if each.violation == "outside" and may_stand(each) else each
+        for each in survey.vehicles
+    ]
+    return replace(survey, vehicles=vehicles)
+
+
 def _judged(
     vehicle: Vehicle, site: Site, rules: Rules, unjudged: dict[int, Reason]
 ) -> JudgedVehicle:

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from django.core.cache import cache
@@ -6,12 +7,23 @@ from django.core.files.storage import default_storage
 
 from occupancy.live import messages
 from occupancy.models import Alert, Lot, Role, ViewSurvey
+from occupancy.pipeline import realignment
 from occupancy.pipeline.states import record_readings
 from occupancy.vehicles.surveying import survey_viewpoint
 from occupancy.vision import surveying
 from occupancy.vision.frames import decode_frame
+from occupancy.vision.motion import STILL
+from tests.cameras.pictures import moved
 from tests.support import lot
-from tests.support.vehicles import OPPOSITE, ExactReader, car, layout_of, show
+from tests.support.vehicles import (
+    OPPOSITE,
+    ExactReader,
+    car,
+    frame_of,
+    layout_of,
+    show,
+    sightings_of,
+)
 
 PARKED = [car("A1", seed=1), car("B5", seed=2)]
 STRADDLING = [*PARKED, car("A3", east=1.2)]
@@ -261,3 +273,29 @@ def test_footprints_tip_an_unsure_reading_while_the_scene_is_as_surveyed(install
     for second, p_occupied, state in (30, 0.3, "occupied"), (60, 0.04, "free"):
         record_readings(installed.viewpoint, {key: (p_occupied, 1)}, installed.at(second))
         assert installed.states(second)["A3"] == state
+
+
+@pytest.mark.parametrize(
+    ("cars", "movement"),
+    [(STRADDLING, {"right": 0.12}), (IN_THE_AISLE, {"degrees": 14, "zoom": 0.85})],
+)
+def test_realigning_a_camera_raises_no_alert_again(installed, admin, cars, movement):
+    def send(cars, *seconds, motion=STILL):
+        seen = sightings_of(cars, lot.SCENE.camera)
+        axes = seen.axes @ motion.matrix[:2, :2].T
+        ExactReader.sightings = replace(seen, bases=motion.of(seen.bases), axes=axes)
+        for second in seconds:
+            installed.show(moved(frame_of(cars, noise=second), **movement), second)
+            survey_viewpoint(installed.viewpoint.pk)
+
+    show(installed, cars, 0, 30, 60)
+    first = Alert.objects.get()
+    admin.post(f"{installed.api}/alerts/{first.pk}/dismiss/")
+    send(cars, 90, 120, 150)
+    proposal = realignment.propose(installed.camera.viewpoints.get())
+    realignment.accept(installed.viewpoint, proposal.token, moves_outlines=True)
+    send(cars, *every_30_s(180, 300), motion=proposal.motion)
+    parking = Alert.objects.exclude(kind="camera_moved")
+    assert list(parking.values_list("pk", "closed_at")) == [(first.pk, None)]
+    send(PARKED, 330, 360, motion=proposal.motion)
+    assert parking.get().closed_at

@@ -1,0 +1,1 @@
+"""The API of limits, webhooks and each person's notifications."""

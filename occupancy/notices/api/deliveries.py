@@ -1,0 +1,58 @@
+"""The delivery log, as a lot's admins and each person see their part of it."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from rest_framework import exceptions, serializers
+
+from occupancy.api.scoped import KeyedSerializer
+from occupancy.models import Delivery, DeliveryStatus
+from occupancy.notices.outbox import TEST
+from occupancy.notices.webhooks import webhook_id
+
+_TESTS_A_MINUTE = 5
+
+
+class AttemptSerializer(serializers.Serializer[Any]):
+    at = serializers.DateTimeField()
+    outcome = serializers.CharField()
+
+
+class DeliverySerializer(KeyedSerializer):
+    status = serializers.CharField(read_only=True, help_text=", ".join(DeliveryStatus.values))
+    log = AttemptSerializer(many=True, read_only=True)
+    next_attempt_at = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Delivery
+        fields: tuple[str, ...] = (
+            *("key", "event", "status", "outcome", "attempts", "log"),
+            *("created_at", "next_attempt_at", "finished_at"),
+        )
+
+    def get_next_attempt_at(self, delivery: Delivery) -> datetime | None:
+        due_at = max(delivery.due_at, delivery.outlet.paused_until)
+        return None if delivery.finished_at else due_at
+
+
+class PostSerializer(DeliverySerializer):
+    webhook_id = serializers.SerializerMethodField()
+
+    class Meta(DeliverySerializer.Meta):
+        fields = (*DeliverySerializer.Meta.fields, "webhook_id", "body")
+
+    def get_webhook_id(self, delivery: Delivery) -> str:
+        return webhook_id(delivery)
+
+
+class EmailSerializer(DeliverySerializer):
+    class Meta(DeliverySerializer.Meta):
+        fields = (*DeliverySerializer.Meta.fields, "address", "subject")
+
+
+def limit_tests(deliveries: QuerySet[Delivery]) -> None:
+    recent = deliveries.filter(event=TEST, created_at__gt=timezone.now() - timedelta(minutes=1))
+    if recent.count() >= _TESTS_A_MINUTE:
+        raise exceptions.Throttled(60, f"At most {_TESTS_A_MINUTE} tests are sent a minute.")
