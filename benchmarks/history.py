@@ -87,6 +87,7 @@ def report_times(slots: int, days: int) -> Iterator[tuple[str, object, object]]:
     yield f"Roll up a day ({count:,} changes in all, {size / 1e6:.0f} MB)", day_ms, ""
 
     client = Client(headers={"Host": "localhost"})
+    client.get("/healthz")  # The first request of all imports the views.
     period = f"first_day={now.date() - timedelta(days - 1)}&last_day={now.date()}"
     addresses = {
         "Occupancy by day": f"occupancy/?{period}",
