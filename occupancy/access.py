@@ -2,13 +2,17 @@
 
 import hashlib
 import secrets
+from datetime import timedelta
 
 from django.contrib.auth.models import AnonymousUser, User
-from django.db.models import F, QuerySet, Value
+from django.db.models import F, Q, QuerySet, Value
+from django.utils import timezone
 
-from occupancy.models import Camera, Lot, Role
+from occupancy.live import messages
+from occupancy.models import ApiToken, Camera, Lot, Role
 
 Visitor = User | AnonymousUser
+_USE_NOTED_EVERY = timedelta(minutes=5)
 
 
 def lots_of(user: Visitor) -> QuerySet[Lot]:
@@ -25,16 +29,36 @@ def role_in(user: Visitor, lot_id: int) -> Role | None:
     return Role(role) if role else None
 
 
+def recheck_sockets(user: Visitor) -> None:
+    """After one of the user's ways of signing in has ended, so that its sockets close at once."""
+    if isinstance(user, User):
+        lots = (
+            Lot.objects.all() if user.is_superuser else Lot.objects.filter(memberships__user=user)
+        )
+        for key in lots.values_list("pk", flat=True):
+            # Nothing public has changed, so this skips each lot's wait for the public caches.
+            messages._publish(key, {"type": "access"})
+
+
 def new_token(prefix: str) -> tuple[str, str]:
     """A token to show once, and its digest to store."""
     token = f"{prefix}_{secrets.token_urlsafe(32)}"
-    return token, _digest(token)
+    return token, digest_of(token)
+
+
+def api_token(authorization: str) -> ApiToken | None:
+    tokens = ApiToken.objects.filter(digest=_bearer_digest(authorization), user__is_active=True)
+    unexpired = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
+    return tokens.filter(unexpired).select_related("user").first()
 
 
 def user_with_token(authorization: str) -> User | None:
-    return User.objects.filter(
-        api_tokens__digest=_bearer_digest(authorization), is_active=True
-    ).first()
+    if not (token := api_token(authorization)):
+        return None
+    now = timezone.now()
+    if not token.last_used_at or now - token.last_used_at > _USE_NOTED_EVERY:
+        ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
+    return token.user
 
 
 def camera_with_token(authorization: str) -> Camera | None:
@@ -43,9 +67,9 @@ def camera_with_token(authorization: str) -> Camera | None:
 
 def _bearer_digest(authorization: str) -> str:
     scheme, _, token = authorization.partition(" ")
-    return _digest(token.strip() if scheme.lower() == "bearer" else "")
+    return digest_of(token.strip() if scheme.lower() == "bearer" else "")
 
 
-def _digest(token: str) -> str:
+def digest_of(token: str) -> str:
     # Tokens are long and random, so a fast hash is enough.
     return hashlib.sha256(token.encode()).hexdigest()

@@ -11,6 +11,7 @@ from occupancy.live import messages
 from occupancy.models import (
     Camera,
     Cause,
+    Correction,
     Level,
     Lot,
     Slot,
@@ -88,7 +89,10 @@ def archive_slots(slots: QuerySet[Slot]) -> None:
     now, keys = timezone.now(), list(slots.values_list("pk", flat=True))
     Viewpoint.objects.filter(slot_views__slot__in=keys).update(revision=F("revision") + 1)
     SlotView.objects.filter(slot__in=keys).delete()
-    Slot.objects.filter(pk__in=keys).update(archived_at=now, state=State.UNKNOWN, state_since=now)
+    Correction.objects.filter(slot__in=keys).delete()
+    Slot.objects.filter(pk__in=keys).update(
+        archived_at=now, state=State.UNKNOWN, state_since=now, corrected_to="", closed_until=None
+    )
     StateChange.objects.bulk_create(
         StateChange(slot_id=key, at=now, state=State.UNKNOWN, cause=Cause.EDIT) for key in keys
     )

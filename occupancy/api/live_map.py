@@ -71,16 +71,27 @@ class LiveMapSerializer(serializers.Serializer[Any]):
 
 
 def live_map(lot: Lot, now: datetime) -> dict[str, Any]:
+    """As `LiveMapSerializer` describes it. Serializing each slot would be slow."""
     slots, plan = {slot.key: slot for slot in live_slots([lot], now)[lot.pk]}, LotPlan(lot)
     levels = [
         {"key": level.pk, "name": level.name, "underlay": _underlay_of(level)}
         | counts(slot for slot in slots.values() if slot.level == level.pk)
         for level in lot.levels.all()
     ]
-    mapped = [vars(s) | {"id": s.name, "outline": plan.drawn(s.key)} for s in slots.values()]
+    mapped = [
+        {
+            "key": slot.key,
+            "id": slot.name,
+            "kind": slot.kind,
+            "level": slot.level,
+            "state": slot.state,
+            "outline": plan.drawn(slot.key),
+        }
+        for slot in slots.values()
+    ]
     viewpoints = Viewpoint.objects.filter(camera__lot=lot).select_related("camera")
     return {
-        "levels": levels,
+        "levels": MapLevelSerializer(levels, many=True).data,
         "slots": mapped,
         "viewpoints": [_described(v, plan, slots) for v in viewpoints.defer("readings")],
     }
@@ -102,5 +113,5 @@ def _described(viewpoint: Viewpoint, plan: LotPlan, slots: dict[int, LiveSlot]) 
         "height": viewpoint.frame_height or SIZE_BEFORE_ANY_FRAME[1],
         "slots": [{"id": slots[k].name, "polygon": o} for k, o in views.items() if k in slots],
         "level": level,
-        "place": place,
+        "place": place and PlaceSerializer(place).data,
     }

@@ -25,6 +25,7 @@ from occupancy.api.scoped import (
     RoleField,
     require_site_admin,
 )
+from occupancy.api.wire import QuickJsonRenderer
 from occupancy.editor.arranging import set_underlay
 from occupancy.live import messages
 from occupancy.models import Alert, Level, Lot, Membership
@@ -79,6 +80,7 @@ class Lots(LotScopedViewSet, viewsets.ModelViewSet[Lot]):
         return access.lots_of(self.request.user)
 
     def get_object(self) -> Lot:
+        self.check_object_permissions(self.request, self.lot)
         return _described([self.lot])[0]
 
     def paginate_queryset(self, queryset: Any) -> list[Any]:
@@ -92,7 +94,7 @@ class Lots(LotScopedViewSet, viewsets.ModelViewSet[Lot]):
     def perform_create(self, serializer: serializers.BaseSerializer[Lot]) -> None:
         lot = serializer.save()
         lot.first_level()
-        serializer.instance = _described([self.get_queryset().get(pk=lot.pk)])[0]
+        self.lot = serializer.instance = _described([self.get_queryset().get(pk=lot.pk)])[0]
 
     def perform_update(self, serializer: serializers.BaseSerializer[Lot]) -> None:
         messages.send_access_changed(serializer.save().pk)
@@ -100,12 +102,13 @@ class Lots(LotScopedViewSet, viewsets.ModelViewSet[Lot]):
     def perform_destroy(self, instance: Lot) -> None:
         require_site_admin(self.request, "delete a lot")
         editing.delete_lot(instance)
+        self.did = ""  # Its log has gone with it.
 
     @extend_schema(responses=LiveMapSerializer)
-    @action(detail=True)
+    @action(detail=True, renderer_classes=[QuickJsonRenderer])
     def map(self, request: Request, slug: str) -> Response:
         """All that a live map draws: levels, slots with their places, and cameras with outlines."""
-        return Response(LiveMapSerializer(live_map(self.lot, timezone.now())).data)
+        return Response(live_map(self.lot, timezone.now()))
 
 
 class LevelSerializer(KeyedSerializer):

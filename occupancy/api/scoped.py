@@ -7,11 +7,14 @@ from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db.models import Model, QuerySet
 from django.http import HttpResponse
+from django.utils import timezone
 from pydantic import BaseModel, ValidationError
 from rest_framework import exceptions, permissions, serializers, viewsets
 from rest_framework.request import Request
+from rest_framework.response import Response
 
 from occupancy import access
+from occupancy.desk import activity
 from occupancy.models import Lot, Role
 from occupancy.storage import read_file
 from occupancy.vision.errors import BadInput, describe_invalid
@@ -47,6 +50,9 @@ class LotScopedViewSet(viewsets.GenericViewSet[Any]):
     write_role = Role.ADMIN
     lookup_url_kwarg = "key"
     lookup_value_regex = r"\d{1,18}"
+    did: str | None = None
+    """A write may set this to tell the activity log what it did, or to "" if it changed nothing."""
+    subject: activity.Subject | None = None
 
     @cached_property
     def lot(self) -> Lot:
@@ -71,14 +77,57 @@ class LotScopedViewSet(viewsets.GenericViewSet[Any]):
             return queryset.none()
         return queryset.filter(**{self.lot_path: self.lot})
 
-
-class LotAdminViewSet(LotScopedViewSet):
-    read_role = Role.ADMIN
-
     @property
     def user(self) -> User:
         assert isinstance(self.request.user, User)
         return self.request.user
+
+    def check_object_permissions(self, request: Request, obj: Any) -> None:
+        """Every `get_object` comes through here, before the row is changed."""
+        super().check_object_permissions(request, obj)
+        if request.method not in permissions.SAFE_METHODS and not self.subject:
+            self.subject = activity.Subject(obj)
+
+    def finalize_response(
+        self, request: Request, response: Response, *args: Any, **kwargs: Any
+    ) -> Response:
+        """Records every successful write, so that no view can forget to."""
+        is_write = request.method not in permissions.SAFE_METHODS and response.status_code < 400
+        if is_write and "lot" in vars(self) and (summary := self._summary(response)):
+            token = access.api_token(request.headers.get("Authorization", ""))
+            token_name = token.name if token else ""
+            activity.record(self.lot, self.user.username, token_name, summary, timezone.now())
+        return super().finalize_response(request, response, *args, **kwargs)
+
+    def _summary(self, response: Response) -> str | None:
+        if self.did is not None:
+            return self.did
+        answer: Any = getattr(response, "data", None)
+        if not self.subject and isinstance(made := _row_behind(answer), Model):
+            self.subject = activity.Subject(made)
+        is_json = isinstance(answer, dict) and "json" in self.request.content_type
+        sent = self._sent_fields() if is_json else ()
+        noun = (
+            self.queryset.model._meta.verbose_name if self.queryset is not None else self.basename
+        )
+        settings = {name: answer[name] for name in sent if name in answer}
+        return activity.describe(
+            type(self).__name__, self.action, self.subject, str(noun), settings
+        )
+
+    def _sent_fields(self) -> list[str]:
+        try:
+            return list(self.request.data) if isinstance(self.request.data, dict) else []
+        except exceptions.APIException:  # The view never read its body.
+            return []
+
+
+def _row_behind(answer: Any) -> Any:
+    return getattr(getattr(answer, "serializer", None), "instance", None)
+
+
+class LotAdminViewSet(LotScopedViewSet):
+    read_role = Role.ADMIN
 
 
 def validated(kind: type[serializers.Serializer[Any]], data: Any, **context: Any) -> dict[str, Any]:

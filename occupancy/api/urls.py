@@ -32,4 +32,8 @@ router.register("manage/lots", vehicles.Vehicles, "vehicles")
 router.register("manage/users", people.Users)
 router.register("manage/tokens", people.ApiTokens)
 
-urlpatterns = [path("frames/", push.PushFrame.as_view()), *router.urls]
+urlpatterns = [
+    path("frames/", push.PushFrame.as_view()),
+    path("manage/password/", people.Password.as_view()),
+    *router.urls,
+]

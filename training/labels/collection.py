@@ -16,7 +16,7 @@ from occupancy.pipeline.masking import with_current_masks
 from occupancy.pipeline.states import locked_lot
 from occupancy.vision.arrays import Array
 from occupancy.vision.reading import state_of
-from training.labels.store import digest_of, new_files
+from training.labels.store import NewFiles, digest_of, new_files
 from training.models import CollectionSettings, Label, Origin, Source, TrainingFrame
 
 _PERIOD_S = 30 * 60
@@ -68,6 +68,12 @@ def _remembered(viewpoint: Viewpoint) -> list[_Sighting]:
     return sorted(kept, key=lambda sighting: sighting.received.received_at, reverse=True)
 
 
+def forget_remembered(viewpoint: Viewpoint) -> None:
+    """Those of earlier revisions too, which stay in the cache until they expire."""
+    prefixes = [f"remembered:{viewpoint.pk}:{each}" for each in range(viewpoint.revision + 1)]
+    cache.delete_many([f"{prefix}{part}" for prefix in prefixes for part in ("", ":0", ":1")])
+
+
 def _memory_prefix(viewpoint: Viewpoint) -> str:
     return f"remembered:{viewpoint.pk}:{viewpoint.revision}"
 
@@ -78,25 +84,14 @@ def _keep(
     """Stores the frame, with the model's labels for the slot views at `indices`."""
     if not (readings := {i: p for i in indices if (p := sighting.readings[i]) is not None}):
         return
-    camera = analysed.viewpoint.camera
     # A remembered frame may be older than a mask.
     received = with_current_masks(analysed.viewpoint, sighting.received)
-    data, lot = received.frame.data, camera.lot
-    with new_files() as files, locked_lot(lot.pk):
-        if not (frame := lot.training_frames.filter(digest=digest_of(data)).first()):
-            if not make_room(lot, len(data)):
-                return
-            suffix = received.frame.media_type.removeprefix("image/").replace("jpeg", "jpg")
-            frame = files.frame(
-                lot,
-                data,
-                viewpoint=analysed.viewpoint,
-                camera_name=camera.name,
-                name=f"{received.received_at:%Y-%m-%d_%H_%M_%S}.{suffix}",
-                taken_at=received.received_at,
-                origin=origin,
-            )
-            frame.save()
+    data = received.frame.data
+    with new_files() as files, locked_lot(analysed.viewpoint.camera.lot_id) as lot:
+        is_stored = lot.training_frames.filter(digest=digest_of(data)).exists()
+        if not (is_stored or make_room(lot, len(data))):
+            return
+        frame = frame_of(files, lot, analysed.viewpoint, received, origin)
         labelled = set(frame.labels.values_list("slot", flat=True))
         Label.objects.bulk_create(
             Label(
@@ -113,8 +108,33 @@ def _keep(
         )
 
 
+def frame_of(
+    files: NewFiles, lot: Lot, viewpoint: Viewpoint, received: ReceivedFrame, origin: Origin
+) -> TrainingFrame:
+    """The lot's copy of a received frame, stored now if it has none. Lock the lot first."""
+    data = received.frame.data
+    if not (frame := lot.training_frames.filter(digest=digest_of(data)).first()):
+        suffix = received.frame.media_type.removeprefix("image/").replace("jpeg", "jpg")
+        frame = files.frame(
+            lot,
+            data,
+            viewpoint=viewpoint,
+            camera_name=viewpoint.camera.name,
+            name=f"{received.received_at:%Y-%m-%d_%H_%M_%S}.{suffix}",
+            taken_at=received.received_at,
+            origin=origin,
+        )
+        frame.save()
+    return frame
+
+
 def collected_frames(lot: Lot) -> QuerySet[TrainingFrame]:
     return lot.training_frames.exclude(origin=Origin.UPLOAD)
+
+
+def unlabelled_frames(lot: Lot) -> QuerySet[TrainingFrame]:
+    """The collected frames that carry only the model's labels."""
+    return collected_frames(lot).exclude(labels__source__in=(Source.PERSON, Source.UPLOAD))
 
 
 def bytes_collected(lot: Lot) -> int:
@@ -124,8 +144,7 @@ def bytes_collected(lot: Lot) -> int:
 def make_room(lot: Lot, size_bytes: int) -> bool:
     """Drops the oldest frames that no person labelled until there is room. Lock the lot first."""
     excess = bytes_collected(lot) + size_bytes - CollectionSettings.of(lot).budget_mb * 2**20
-    spare = collected_frames(lot).exclude(labels__source__in=(Source.PERSON, Source.UPLOAD))
-    while excess > 0 and (oldest := spare.first()):
+    while excess > 0 and (oldest := unlabelled_frames(lot).first()):
         excess -= oldest.size_bytes
         erase_frame(oldest)
     return excess <= 0

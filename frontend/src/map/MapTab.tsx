@@ -11,6 +11,7 @@ import { useLoaded } from "../hooks";
 import { tally } from "../live/stream";
 import type { TabProps } from "../pages/LotPage";
 import { type Camera, KINDS, type LotMap, type MapSlot, type State } from "../types";
+import { ClosingPanel } from "./ClosingPanel";
 import { SlotPanel } from "./SlotPanel";
 import { useMap } from "./useMap";
 import { CameraView, PlanView } from "./views";
@@ -43,6 +44,7 @@ export function MapTab(props: TabProps) {
 function LiveMap({ lot, api, live, map, openAlerts }: TabProps & { map: LotMap }) {
   const cameras = useLoaded(`${api}/cameras/`, getAll<Camera>, { everyMs: 3000 });
   const [selected, select] = useState<string>();
+  const [marked, mark] = useState<ReadonlySet<string>>();
   const [shownCameras, setShownCameras] = useState(CAMERAS_AT_ONCE);
   const [showsVehicles, setShowsVehicles] = useState(true);
   const surveys = useSurveys(api, live);
@@ -50,7 +52,12 @@ function LiveMap({ lot, api, live, map, openAlerts }: TabProps & { map: LotMap }
   const unjudged = unjudgedSlots(map, surveys);
   const open = new Set(openAlerts.map(({ key }) => key));
   const stateOf = (id: string): State => live.states.get(id) ?? "unknown";
-  const selection = { stateOf, selected, select };
+  const toggle = (id: string) => {
+    const next = new Set(marked);
+    if (!next.delete(id)) next.add(id);
+    mark(next);
+  };
+  const selection = { stateOf, selected, marked, select: marked ? toggle : select };
   const slot = map.slots.find(({ id }) => id === selected);
   const showing = map.viewpoints.filter(({ slots }) => slots.some(({ id }) => id === selected));
   const tallyOf = (slots: MapSlot[]) => tally(slots.map(({ id }) => stateOf(id)));
@@ -106,8 +113,13 @@ function LiveMap({ lot, api, live, map, openAlerts }: TabProps & { map: LotMap }
             ))}
           </a>
         )}
-        {slot ? (
+        {slot && marked ? (
+          <ClosingPanel {...{ api, slot, marked, mark, stateOf }} slots={map.slots} />
+        ) : slot ? (
           <SlotPanel
+            key={slot.key}
+            snapshots={live.snapshots}
+            startClosing={() => mark(new Set([slot.id]))}
             api={api}
             slot={slot}
             state={stateOf(slot.id)}
@@ -119,7 +131,7 @@ function LiveMap({ lot, api, live, map, openAlerts }: TabProps & { map: LotMap }
         ) : (
           <p class="muted wide-only">
             {map.slots.length
-              ? "Select a slot for its picture, age and confidence."
+              ? "Select a slot for its picture and timeline."
               : "There are no slots yet. An admin can draw them in the Editor."}
           </p>
         )}

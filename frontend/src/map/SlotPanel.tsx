@@ -1,12 +1,16 @@
 import { useState } from "preact/hooks";
 import { call, get } from "../api";
+import { Choice } from "../components/Form";
 import { Age, Problem } from "../components/feedback";
-import { label, percent } from "../format";
+import { dateTime, duration, label, percent } from "../format";
 import { useAction, useLoaded } from "../hooks";
 import { KINDS, type MapSlot, type Role, type State } from "../types";
+import { type SlotTimeline, Timeline } from "./Timeline";
+import "./slot.css";
 
 interface SlotDetail {
-  is_closed: boolean;
+  closed_until: string | null;
+  correction: { corrected_to: State; author: string | null; made_at: string } | null;
   status: {
     since: string | null;
     p_occupied: number | null;
@@ -23,17 +27,32 @@ interface Props {
   /** When a frame that shows the slot last arrived. */
   frameAt: number;
   unjudged?: string;
+  /** Counts the times that slots were edited. */
+  snapshots: number;
+  startClosing: () => void;
   close: () => void;
 }
 
-export function SlotPanel({ api, slot, state, role, frameAt, unjudged, close }: Props) {
+const OPPOSITE: Partial<Record<State, State>> = { free: "occupied", occupied: "free" };
+
+export function SlotPanel(props: Props) {
+  const { api, slot, state, role, frameAt, unjudged, snapshots, startClosing, close } = props;
   const url = `${api}/slots/${slot.key}/`;
-  const detail = useLoaded(url, get<SlotDetail>, { version: `${state} ${frameAt}` });
+  const detail = useLoaded(url, get<SlotDetail>, { version: `${state} ${frameAt} ${snapshots}` });
+  const timeline = useLoaded(`${url}timeline/`, get<SlotTimeline>, {
+    version: state,
+    everyMs: 60_000,
+  });
   const action = useAction();
   const [failedUrl, setFailedUrl] = useState("");
   const cropUrl = `${url}crop/?at=${frameAt}`;
-  const edit = (fields: object) => action.run(() => call("PATCH", url, fields).then(detail.reload));
+  const send = (method: string, path: string, body?: object) =>
+    action.run(() => call(method, `${url}${path}`, body).finally(detail.reload));
+  const { correction, closed_until } = detail.data ?? {};
+  const stay = state === "occupied" && timeline.data?.taken_since ? timeline.data : undefined;
+  const opposite = OPPOSITE[state];
   const { since, p_occupied: p = null, read_at, is_blocked } = detail.data?.status ?? {};
+  const began = stay?.taken_since ?? since;
   return (
     <section class="card stack slot-panel" aria-label={`Slot ${slot.id}`}>
       <header class="row">
@@ -57,11 +76,17 @@ export function SlotPanel({ api, slot, state, role, frameAt, unjudged, close }: 
           />
         )}
         <dl class="facts">
-          <dt>{label(state)} for</dt>
-          <dd>{since ? <Age since={since} suffix="" /> : "–"}</dd>
+          <dt>{state === "occupied" ? "Taken" : label(state)} for</dt>
+          <dd>{began ? <Age since={began} suffix="" /> : "–"}</dd>
+          {!!stay?.unseen_s && (
+            <>
+              <dt>Of that, unseen</dt>
+              <dd>{duration(stay.unseen_s * 1000)}</dd>
+            </>
+          )}
           <dt>Last seen</dt>
           <dd>{read_at ? <Age since={read_at} /> : "Not lately"}</dd>
-          <dt>Confidence</dt>
+          <dt>Model reads</dt>
           <dd>
             {p === null
               ? "–"
@@ -69,33 +94,66 @@ export function SlotPanel({ api, slot, state, role, frameAt, unjudged, close }: 
           </dd>
         </dl>
       </div>
+      {timeline.data && <Timeline timeline={timeline.data} />}
+      {role !== "viewer" && (
+        <div class="row slot-actions">
+          {correction ? (
+            <button
+              type="button"
+              disabled={action.busy}
+              onClick={() => send("DELETE", "correction/")}
+            >
+              Undo correction
+            </button>
+          ) : (
+            opposite && (
+              <button
+                type="button"
+                disabled={action.busy}
+                onClick={() => send("PUT", "correction/", { corrected_to: opposite })}
+              >
+                Wrong: it is {opposite}
+              </button>
+            )
+          )}
+          {state === "closed" && (
+            <button
+              type="button"
+              disabled={action.busy}
+              onClick={() => send("PATCH", "", { is_closed: false })}
+            >
+              Reopen
+            </button>
+          )}
+          <button type="button" onClick={startClosing}>
+            {state === "closed" ? "Row or end time…" : "Close…"}
+          </button>
+        </div>
+      )}
+      <Problem message={action.error || detail.error?.message} />
+      {state === "closed" && (
+        <p class="notice">
+          Closed until {closed_until ? dateTime(closed_until) : "it is reopened"}.
+        </p>
+      )}
+      {correction && (
+        <p class="notice">
+          {correction.author ?? "Someone"} corrected it to {correction.corrected_to}{" "}
+          <Age since={correction.made_at} />. That holds until the scene changes.
+        </p>
+      )}
       {is_blocked && <p class="notice warn">A badly parked vehicle blocks this slot.</p>}
       {unjudged && <p class="muted">Parking here is not judged: {unjudged}.</p>}
-      <div class="row">
-        <select
-          class="grow"
+      {role === "admin" ? (
+        <Choice
           aria-label="Kind of slot"
           value={slot.kind}
-          disabled={role !== "admin"}
-          onChange={({ currentTarget }) => edit({ kind: currentTarget.value })}
-        >
-          {KINDS.map((kind) => (
-            <option key={kind} value={kind}>
-              {label(kind)}
-            </option>
-          ))}
-        </select>
-        {role !== "viewer" && (
-          <button
-            type="button"
-            disabled={action.busy}
-            onClick={() => edit({ is_closed: state !== "closed" })}
-          >
-            {state === "closed" ? "Reopen" : "Mark closed"}
-          </button>
-        )}
-      </div>
-      <Problem message={action.error || detail.error?.message} />
+          options={KINDS.map((kind) => [kind, label(kind)])}
+          onInput={({ currentTarget }) => send("PATCH", "", { kind: currentTarget.value })}
+        />
+      ) : (
+        <p class="muted">{label(slot.kind)} slot</p>
+      )}
     </section>
   );
 }

@@ -16,6 +16,8 @@ export interface Selection {
   stateOf: (id: string) => State;
   selected?: string;
   select: (id: string) => void;
+  /** Slots chosen together, to close or reopen. Moving among slots then chooses none. */
+  marked?: ReadonlySet<string>;
 }
 
 // A mark beside the colour, so that no state rests on colour alone.
@@ -31,7 +33,8 @@ const KIND_MARKS: Record<string, string> = {
 const STEPS: Record<string, number> = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 
 /** Slots as one tab stop; the arrow keys move among them. */
-export function SlotShapes({ shapes, stateOf, selected, select }: Selection & { shapes: Shape[] }) {
+export function SlotShapes(props: Selection & { shapes: Shape[] }) {
+  const { shapes, stateOf, selected, select, marked } = props;
   const tabStop = shapes.some(({ id }) => id === selected) ? selected : shapes[0]?.id;
 
   function onKeyDown(event: KeyboardEvent, index: number) {
@@ -39,7 +42,7 @@ export function SlotShapes({ shapes, stateOf, selected, select }: Selection & { 
     const next = step === undefined ? undefined : shapes[index + step];
     if (!next) return;
     event.preventDefault();
-    select(next.id);
+    if (!marked || !step) select(next.id);
     const group = (event.currentTarget as Element).parentElement;
     (group?.children[shapes.indexOf(next)] as SVGElement | undefined)?.focus();
   }
@@ -60,7 +63,7 @@ export function SlotShapes({ shapes, stateOf, selected, select }: Selection & { 
             data-state={state}
             role="button"
             aria-label={`${id}: ${state}${kind === "standard" ? "" : `, ${label(kind)}`}`}
-            aria-pressed={id === selected}
+            aria-pressed={marked ? marked.has(id) : id === selected}
             tabindex={id === tabStop ? 0 : -1}
             onClick={() => select(id)}
             onKeyDown={(event) => onKeyDown(event, index)}

@@ -1,14 +1,18 @@
 import { useState } from "preact/hooks";
 import { call, getAll, MANAGE } from "../api";
 import { Field, Form } from "../components/Form";
-import { Problem, Secret, When } from "../components/feedback";
+import { Age, Badge, Problem, Secret, When } from "../components/feedback";
+import { Accounts, PasswordForm } from "../desk/Accounts";
 import { dateTime } from "../format";
 import { useAction, useLoaded, useTitle } from "../hooks";
+import { session } from "../session";
 
 interface Token {
   key: number;
   name: string;
   created_at: string;
+  expires_at: string | null;
+  last_used_at: string | null;
   token?: string;
 }
 
@@ -19,8 +23,10 @@ export function Tokens() {
   const tokens = useLoaded(TOKENS, getAll<Token>);
   const [made, setMade] = useState<Token>();
   const action = useAction();
-  const create = (values: object) =>
-    call<Token>("POST", TOKENS, values).then(setMade).then(tokens.reload);
+  const create = ({ name, days }: Record<string, string>) =>
+    call<Token>("POST", TOKENS, { name, days: days || null })
+      .then(setMade)
+      .then(tokens.reload);
   const revoke = (token: Token) =>
     action.run(() => call("DELETE", `${TOKENS}${token.key}/`).then(tokens.reload));
   return (
@@ -35,6 +41,14 @@ export function Tokens() {
           <Field label="What it is for">
             <input name="name" required maxLength={120} />
           </Field>
+          <Field label="Expires">
+            <select name="days">
+              <option value="">Never</option>
+              <option value="30">In 30 days</option>
+              <option value="90">In 90 days</option>
+              <option value="365">In a year</option>
+            </select>
+          </Field>
         </Form>
         {made?.token && <Secret value={made.token}>Copy it now. It is not shown again.</Secret>}
         <Problem message={action.error} />
@@ -44,7 +58,22 @@ export function Tokens() {
               {all.map((token) => (
                 <li key={token.key} class="row">
                   <b class="grow">{token.name}</b>
-                  <span class="muted">{dateTime(token.created_at)}</span>
+                  <span class="muted">
+                    Made {dateTime(token.created_at)},{" "}
+                    {token.last_used_at ? (
+                      <>
+                        last used <Age since={token.last_used_at} />
+                      </>
+                    ) : (
+                      "no use recorded"
+                    )}
+                  </span>
+                  {token.expires_at &&
+                    (new Date(token.expires_at) < new Date() ? (
+                      <Badge tone="warn">Expired</Badge>
+                    ) : (
+                      <Badge>Until {dateTime(token.expires_at)}</Badge>
+                    ))}
                   <button type="button" onClick={() => revoke(token)}>
                     Revoke
                   </button>
@@ -54,6 +83,8 @@ export function Tokens() {
           )}
         </When>
       </section>
+      <PasswordForm />
+      {session.isSiteAdmin && <Accounts />}
     </>
   );
 }

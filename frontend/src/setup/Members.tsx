@@ -1,7 +1,8 @@
 import { call, getAll, MANAGE } from "../api";
-import { Field, Form } from "../components/Form";
+import { Choice, Field, Form } from "../components/Form";
 import { Problem, When } from "../components/feedback";
-import { label } from "../format";
+import { Invitations } from "../desk/Invitations";
+import { ROLE_OPTIONS, RoleField } from "../desk/roles";
 import { useAction, useLoaded } from "../hooks";
 import { session } from "../session";
 import type { Role } from "../types";
@@ -12,8 +13,6 @@ interface Member {
   role: Role;
 }
 
-const ROLES: Role[] = ["viewer", "manager", "admin"];
-
 export function Members({ api }: { api: string }) {
   const url = `${api}/members/`;
   const members = useLoaded(url, getAll<Member>);
@@ -22,22 +21,30 @@ export function Members({ api }: { api: string }) {
     if (password) await call("POST", `${MANAGE}/users/`, { username, password });
     await call("POST", url, { username, role }).then(members.reload);
   }
-  const remove = (member: Member) =>
-    action.run(() => call("DELETE", `${url}${member.key}/`).then(members.reload));
+  const send = (method: string, member: Member, body?: object) =>
+    action.run(() => call(method, `${url}${member.key}/`, body).then(members.reload));
   return (
     <section class="card stack">
       <h2>Members</h2>
       <p class="muted">
-        Viewers see the map and cameras. Managers also close slots. Admins also set up and train.
+        Viewers see the map and cameras. Managers also correct and close slots, handle alerts and
+        audit. Admins also set up and train.
       </p>
       <When loaded={members}>
         {(all) => (
           <ul class="list">
             {all.map((member) => (
               <li key={member.key} class="row">
-                <b>{member.username}</b>
-                <span class="grow muted">{label(member.role)}</span>
-                <button type="button" onClick={() => remove(member)}>
+                <b class="grow">{member.username}</b>
+                <Choice
+                  aria-label={`Role of ${member.username}`}
+                  options={ROLE_OPTIONS}
+                  value={member.role}
+                  onInput={({ currentTarget }) =>
+                    send("PATCH", member, { role: currentTarget.value })
+                  }
+                />
+                <button type="button" onClick={() => send("DELETE", member)}>
                   Remove
                 </button>
               </li>
@@ -46,6 +53,8 @@ export function Members({ api }: { api: string }) {
         )}
       </When>
       <Problem message={action.error} />
+      <Invitations api={api} />
+      <h3 class="ruled">Add an account by name</h3>
       <Form submit="Add member" onSubmit={add}>
         <Field label="Username">
           <input name="username" required autocomplete="off" />
@@ -55,15 +64,7 @@ export function Members({ api }: { api: string }) {
             <input name="password" type="password" autocomplete="new-password" />
           </Field>
         )}
-        <Field label="Role">
-          <select name="role">
-            {ROLES.map((role) => (
-              <option key={role} value={role}>
-                {label(role)}
-              </option>
-            ))}
-          </select>
-        </Field>
+        <RoleField label="Role" />
       </Form>
     </section>
   );
