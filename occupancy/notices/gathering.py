@@ -23,15 +23,16 @@ def gather_notices(user_id: int, now: datetime) -> None:
         waiting.delete()
         return
     waiting.exclude(pk__in=waiting.filter(outbox.wanted_notices(subscription))).delete()
-    if not (oldest := waiting.aggregate(at=Min("at"))["at"]):
+    oldest, last = waiting.aggregate(oldest=Min("at"), last=Max("pk")).values()
+    if not oldest:
         return
+    waiting = waiting.filter(pk__lte=last)  # Those that come meanwhile have their own turn.
     if (release := _release_at(subscription, oldest, now)) > now:
         waiting.exclude(due_at=release).update(due_at=release)
         return
     held = _sift_offline_cameras(waiting, subscription, now)
     waiting.filter(pk__in=held).update(due_at=now + _LOOK_AGAIN)
-    # Not those that come meanwhile, which have not been sifted.
-    if last := waiting.exclude(pk__in=held).aggregate(key=Max("pk"))["key"]:
+    if (ready := waiting.exclude(pk__in=held)).exists():
         delivery = outbox.mail_outlet().deliveries.create(
             event=outbox.NOTICES,
             user_id=user_id,
@@ -39,7 +40,7 @@ def gather_notices(user_id: int, now: datetime) -> None:
             created_at=now,
             due_at=now,
         )
-        waiting.exclude(pk__in=held).filter(pk__lte=last).update(delivery=delivery)
+        ready.update(delivery=delivery)
         Subscription.objects.filter(pk=user_id).update(mailed_at=now)
 
 

@@ -1,6 +1,9 @@
 import json
 from dataclasses import replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
+import numpy as np
 import pytest
 from django.core.cache import cache
 from django.core.files.storage import default_storage
@@ -299,3 +302,27 @@ def test_realigning_a_camera_raises_no_alert_again(installed, admin, cars, movem
     assert list(parking.values_list("pk", "closed_at")) == [(first.pk, None)]
     send(PARKED, 330, 360, motion=proposal.motion)
     assert parking.get().closed_at
+
+
+def test_each_no_parking_zone_keeps_its_own_hours_through_edits(installed, admin):
+    def draw(*zones):
+        url = f"{installed.api}/viewpoints/{installed.viewpoint.pk}/layout/"
+        admin.put(url, lot.layout() | {"no_parking": zones}, "json")
+        return [zone["schedule"] for zone in admin.get(limits).json()["zones"]]
+
+    def around(spot, reach):
+        return np.add(spot, np.multiply([(-1, -1), (1, -1), (1, 1), (-1, 1)], reach)).tolist()
+
+    limits = f"{installed.api}/limits/"
+    spot = sightings_of(IN_THE_AISLE, lot.SCENE.camera).bases[0]
+    fire_lane, hours = around((0.1, 0.1), 0.05), [{"days": [0], "start": "08:00", "end": "08:03"}]
+    draw(fire_lane, around(spot, 0.1))
+    zone = {"viewpoint": installed.viewpoint.pk, "index": 1, "schedule": hours}
+    admin.patch(limits, {"zones": [zone]}, "json")
+    assert draw(around(spot, 0.11), fire_lane) == [hours, None]
+    assert draw(around(spot, 0.11)) == [hours]
+    Lot.objects.update(time_zone="Asia/Tokyo")
+    installed.start = datetime(2099, 1, 5, 7, 56, tzinfo=ZoneInfo("Asia/Tokyo"))  # A Monday.
+    show(installed, IN_THE_AISLE, 0, 120, 240, 270, 300, 420, 450)
+    times = Alert.objects.values_list("kind", "opened_at", "closed_at")
+    assert list(times) == [("outside", installed.at(300), installed.at(450))]

@@ -11,6 +11,7 @@ const TONES: Record<Alert["status"], Tone> = {
   dismissed: "plain",
   closed: "plain",
 };
+const WITHOUT_CAMERA: Alert["kind"][] = ["overstay", "nearly_full", "site_down"];
 
 export function titleOf({ kind, slots, camera_name, details }: Alert): string {
   const where = slots.join(", ") || (details.near ? `near ${details.near}` : camera_name);
@@ -60,7 +61,7 @@ export function AlertCard({ api, lot, alert, reload }: Props) {
         )}
         <dt>Opened</dt>
         <dd>{dateTime(opened_at)}</dd>
-        <dt>{closed_at ? "Lasted" : "Going on for"}</dt>
+        <dt>{alert.kind === "overstay" ? "Parked for" : closed_at ? "Lasted" : "Going on for"}</dt>
         <dd>
           {closed_at ? (
             duration(Date.parse(closed_at) - Date.parse(since))
@@ -68,8 +69,12 @@ export function AlertCard({ api, lot, alert, reload }: Props) {
             <Age since={since} suffix="" />
           )}
         </dd>
-        <dt>Camera</dt>
-        <dd>{alert.camera_name ?? "Removed"}</dd>
+        {!WITHOUT_CAMERA.includes(alert.kind) && (
+          <>
+            <dt>Camera</dt>
+            <dd>{alert.camera_name ?? "Removed"}</dd>
+          </>
+        )}
         <Handled verb="Acknowledged" by={alert.acknowledged_by} at={alert.acknowledged_at} />
         <Handled verb="Dismissed" by={alert.dismissed_by} at={alert.dismissed_at} />
       </dl>

@@ -101,7 +101,8 @@ export function AlertsTab(props: TabProps) {
             </>
           ) : (
             <Empty title={isUnfiltered ? "No open alerts" : "No alerts match"}>
-              Badly parked vehicles and camera faults appear here as they happen.
+              Bad parking, overstays, a nearly full lot and camera faults appear here as they
+              happen.
             </Empty>
           )
         }

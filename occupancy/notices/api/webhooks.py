@@ -17,6 +17,7 @@ from occupancy.models import Delivery, DeliveryStatus, Webhook
 from occupancy.notices import outbox
 from occupancy.notices.api.deliveries import PostSerializer, limit_tests
 from occupancy.notices.webhooks import checked_receiver, new_secret
+from occupancy.pipeline.states import locked_lot
 from occupancy.vision.errors import BadInput
 
 MAX_WEBHOOKS = 10
@@ -69,6 +70,12 @@ class Webhooks(
         if not (webhook := serializer.save()).is_enabled:
             outbox.disable(webhook.pk, "The webhook was turned off", timezone.now())
 
+    def perform_destroy(self, instance: Webhook) -> None:
+        # The lock keeps a frame from writing to it, so the slow part comes first.
+        instance.deliveries.only("pk").delete()
+        with locked_lot(self.lot.pk):
+            instance.delete()
+
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def secret(self, request: Request, **kwargs: str) -> Response:
@@ -106,7 +113,7 @@ class Posts(LotAdminViewSet, mixins.ListModelMixin, mixins.RetrieveModelMixin):
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def retry(self, request: Request, **kwargs: str) -> Response:
-        """Tries a failed or cancelled delivery once more, with the same `webhook-id`."""
+        """Tries a failed or cancelled delivery again, with the same `webhook-id`."""
         delivery = self.get_object()
         if not delivery.outlet.webhook.is_enabled:
             raise Conflict("Turn its webhook on first.")

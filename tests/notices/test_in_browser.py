@@ -1,0 +1,76 @@
+"""A real server, its scheduler and workers, real receivers and Chromium."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support import lot
+from tests.support.browser import chromium_page, sign_in
+from tests.support.processes import eventually
+from tests.support.receivers import HANG, mail_receiver, web_receiver
+from tests.support.site import PASSWORD, USERNAME, running_site
+
+ZONE = [[0.1, 0.1], [0.5, 0.1], [0.5, 0.3], [0.1, 0.3]]
+
+
+@pytest.fixture
+def running(tmp_path, monkeypatch):
+    with web_receiver() as receiver, mail_receiver() as mailbox:
+        for name, value in (receiver.environment | mailbox.environment).items():
+            monkeypatch.setenv(name, value)
+        with running_site(tmp_path, "embedded") as site, chromium_page() as page:
+            yield site, page, receiver, mailbox
+
+
+def test_an_admin_sets_up_webhooks_limits_and_emails(running):
+    site, page, receiver, mailbox = running
+    push = site.add_lot("main")
+    view = site.call("GET", "lots/main/cameras")["results"][0]["viewpoints"][0]
+    site.call("PUT", f"lots/main/viewpoints/{view}/layout", lot.layout() | {"no_parking": [ZONE]})
+    sign_in(page, f"{site.url}/lots/main/webhooks/", USERNAME, PASSWORD)
+
+    page.get_by_label("Address").fill("http://10.0.0.7/")
+    page.get_by_role("button", name="Add webhook").click()
+    expect(page.get_by_role("alert")).to_contain_text("private addresses are not allowed")
+    page.get_by_label("Address").fill(receiver.url)
+    page.get_by_role("combobox", name="Send").select_option("both")
+    page.get_by_role("button", name="Add webhook").click()
+    secret = page.locator(".secret").inner_text()
+    receiver.answers = [503]
+    page.get_by_role("button", name="Send a test").click()
+    page.locator("summary", has_text="The receiver answered 503").click()
+    page.get_by_role("button", name="Send again").click()
+    expect(page.locator("summary")).to_contain_text("Delivered")
+
+    page.goto(f"{site.url}/lots/main/setup/")
+    page.get_by_label("Nearly full from").fill("90")
+    page.get_by_role("button", name="Add time limit").click()
+    page.get_by_label("Kind of slot").select_option("loading")
+    page.get_by_label("Longest stay").fill("30")
+    page.get_by_role("combobox", name="Gate, Main: zone 1").select_option("weekly")
+    page.get_by_role("button", name="Save limits").click()
+    expect(page.get_by_text("Limits saved.")).to_be_visible()
+    limits = site.call("GET", "lots/main/limits")
+    assert limits["time_limits"] == [{"kind": "loading", "minutes": 30, "schedule": None}]
+    assert (limits["nearly_full_percent"], len(limits["zones"][0]["schedule"])) == (90, 1)
+
+    page.goto(f"{site.url}/notifications/")
+    page.get_by_label("Your email address").fill("kim@people.test")
+    page.get_by_role("group", name="every slot's changes").get_by_label("Main").check()
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Saved.")).to_be_visible()
+
+    # More dead receivers than the queue has threads. None gives up before the other is served.
+    with web_receiver() as dead:
+        dead.usual = HANG
+        for _ in range(6):
+            site.call("POST", "lots/main/webhooks", {"url": dead.url, "sends_changes": True})
+        push(lot.frame())
+        eventually(lambda: len(dead.posts) >= 6 and receiver.posts[-1].type == "slots.changed")
+        assert not any(
+            hook["failures"] for hook in site.call("GET", "lots/main/webhooks")["results"]
+        )
+    assert len(receiver.posts[-1].verified(secret)["data"]["slots"]) == len(lot.NAMES)
+    page.get_by_role("button", name="Send a test").click()
+    expect(page.locator("summary", has_text="Delivered")).to_have_count(2)
+    subjects = {message["Subject"] for message in mailbox.messages}
+    assert subjects == {"A test from Parkweb", "Main: slots changed"}
