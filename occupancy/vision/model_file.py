@@ -5,9 +5,9 @@ import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from occupancy.vision.errors import BadInput, about, describe_invalid
 from occupancy.vision.patches import CONTEXT
@@ -16,12 +16,19 @@ FORMAT_VERSION = 1
 MAX_MODEL_BYTES = 1024 * 2**20
 SHIPPED_MODEL = Path(__file__).parent.parent / "weights" / "occupancy.pwm"
 _MANIFEST = "manifest.json"
+_MAX_PATCH_PX = 512
+
+Kind = Literal["patch-cascade", "crop-network", "keypoints", "detector", "vehicle-boxes"]
+Crop = Literal["box", "warped", "three-spaces"]
+Heuristic = Literal["overlap", "centre"]
+_NEEDED = {"crop-network": ["crop"], "keypoints": ["crop"], "detector": ["heuristic", "threshold"]}
 
 
 class NetworkSpec(BaseModel, frozen=True):
     name: str = Field(pattern=r"^[a-z0-9_]+$")
     architecture: str
-    patch_px: int = Field(ge=8, le=512)
+    patch_px: int = Field(ge=8, le=2048)
+    """The width of what it reads; only a detector, which reads whole frames, may pass 512."""
     temperature: float = Field(default=1.0, gt=0)
     """The network's logit is divided by this to give a calibrated one."""
     weight: float = Field(default=1.0, gt=0)
@@ -30,13 +37,30 @@ class NetworkSpec(BaseModel, frozen=True):
 
 class Manifest(BaseModel, frozen=True):
     format_version: Literal[1] = 1
-    method: Literal["patch-cascade"] = "patch-cascade"
+    method: Kind = "patch-cascade"
     context: float = Field(default=CONTEXT, ge=1, le=4)
     networks: list[NetworkSpec] = Field(min_length=1, max_length=8)
     """The first reads every slot; each later one rereads those still unsure."""
     unsure_below: float = Field(default=0.9, ge=0.5, le=1)
     """A reading is unsure while neither state has this probability."""
+    crop: Crop | None = None
+    heuristic: Heuristic | None = None
+    threshold: float | None = Field(default=None, gt=0, lt=1)
+    """How well a detected box must fit a slot for it to be occupied."""
     metadata: dict[str, Any] = {}
+
+    @property
+    def is_cascade(self) -> bool:
+        return self.method == "patch-cascade"
+
+    @model_validator(mode="after")
+    def _suits_its_method(self) -> Self:
+        for field in _NEEDED.get(self.method, []):
+            if getattr(self, field) is None:
+                raise ValueError(f"the method {self.method} needs a {field}")
+        if self.method != "detector" and max(n.patch_px for n in self.networks) > _MAX_PATCH_PX:
+            raise ValueError(f"patch_px is at most {_MAX_PATCH_PX}")
+        return self
 
 
 class _Versioned(BaseModel):
@@ -47,9 +71,9 @@ class _Versioned(BaseModel):
 class ModelFile:
     manifest: Manifest
     graphs: dict[str, bytes]
-    """ONNX, by network name: uint8 patches in, one logit of "occupied" each out."""
+    """ONNX, by network name. A cascade's take uint8 patches and give a logit of "occupied" each."""
     tensors: dict[str, bytes]
-    """safetensors, by network name."""
+    """safetensors, by network name. Only a cascade has them."""
 
     @classmethod
     def load(cls, path: Path = SHIPPED_MODEL) -> "ModelFile":
@@ -65,13 +89,14 @@ class ModelFile:
                 manifest = _parse_manifest(archive.read(_MANIFEST))
                 names = [network.name for network in manifest.networks]
                 graphs = {name: archive.read(f"{name}.onnx") for name in names}
-                tensors = {name: archive.read(f"{name}.safetensors") for name in names}
+                tunable = names if manifest.is_cascade else []
+                tensors = {name: archive.read(f"{name}.safetensors") for name in tunable}
         except (zipfile.BadZipFile, KeyError, zlib.error, EOFError) as error:
             raise BadInput(f"not a Parkweb model file, or a damaged one ({error})") from None
         return cls(manifest, graphs, tensors)
 
     def to_bytes(self) -> bytes:
-        entries = {_MANIFEST: self.manifest.model_dump_json(indent=2).encode()}
+        entries = {_MANIFEST: self.manifest.model_dump_json(indent=2, exclude_none=True).encode()}
         entries |= {f"{name}.onnx": graph for name, graph in self.graphs.items()}
         entries |= {f"{name}.safetensors": data for name, data in self.tensors.items()}
         buffer = io.BytesIO()

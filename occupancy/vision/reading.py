@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from occupancy.vision.arrays import Array, Image
-from occupancy.vision.classifier import CpuClassifier
 from occupancy.vision.frames import EncodedFrame
 from occupancy.vision.gating import GateMemory, signatures_of, slot_thumbnails
+from occupancy.vision.methods import classifier_for
 from occupancy.vision.model_file import ModelFile
 from occupancy.vision.outlines import Outlines
 from occupancy.vision.usability import analysis_grey, frame_fault
@@ -50,6 +50,11 @@ def decode_for(frame: EncodedFrame, outlines: Outlines) -> tuple[Image, Image]:
     return pixels, grey_for(pixels, outlines)
 
 
+def pixels_for(model: ModelFile, frame: EncodedFrame, outlines: Outlines) -> Image:
+    """What the model reads. The papers' methods train on whole frames' detail, and get it all."""
+    return decode_for(frame, outlines)[0] if model.manifest.is_cascade else frame.decode()
+
+
 def grey_for(pixels: Image, outlines: Outlines) -> Image:
     slots_px = np.sort(outlines.longer_sides_px(*pixels.shape[1::-1]))
     return analysis_grey(pixels, slots_px[len(slots_px) // 2])
@@ -57,7 +62,8 @@ def grey_for(pixels: Image, outlines: Outlines) -> Image:
 
 class SlotReader:
     def __init__(self, model: ModelFile) -> None:
-        self.classifier = CpuClassifier(model)
+        self.classifier = classifier_for(model)
+        self._wants_detail = not model.manifest.is_cascade
 
     def read(
         self,
@@ -89,4 +95,6 @@ class SlotReader:
     def classify(
         self, frame: EncodedFrame, pixels: Image, outlines: Outlines, chosen: Array
     ) -> Array:
+        if self._wants_detail and pixels.shape[1] < frame.width:
+            pixels = frame.decode()
         return self.classifier.read(pixels, outlines, chosen)
