@@ -1,5 +1,6 @@
 """`adapt`: fine-tunes a model to some frames, with no database."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from training.formats.files import Files
 from training.formats.matching import SlotMatcher, match_frame
 from training.formats.recognition import read_as
 from training.formats.words import time_in_name
+from training.learning.methods.registry import DEFAULT, METHODS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,6 +24,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--labels", type=Path, help="CSV or xlsx with frame, slot and state")
     parser.add_argument(
         "--model", type=Path, default=SHIPPED_MODEL, help="default: the shipped one"
+    )
+    parser.add_argument(
+        "--method",
+        choices=METHODS,
+        default=DEFAULT,
+        metavar="NAME",
+        help=f"train a new model by a paper's method instead: {', '.join(METHODS)}",
+    )
+    parser.add_argument(
+        "--full-schedule", action="store_true", help="the method's whole schedule, meant for a GPU"
     )
     parser.add_argument(
         "--seed", type=int, default=0, choices=range(10**6), metavar="N", help="default: 0"
@@ -35,12 +47,17 @@ def run(options: Namespace) -> int:
     require_training_extra()
     if options.out.is_dir():
         raise BadInput(f"{options.out} is a folder; --out names the model file")
-    model = ModelFile.load(options.model)
+    model, method = ModelFile.load(options.model), METHODS[options.method]
+    if options.method != DEFAULT and options.model != SHIPPED_MODEL:
+        raise BadInput("--method trains a new model, so leave out --model")
+    if not model.manifest.is_cascade:
+        raise BadInput(f"{options.model} cannot be fine-tuned; train a new one with --method")
     frames = labelled_frames(load_layout(options.layout), options.frames, options.labels)
 
     from tqdm import tqdm
 
-    from training.learning.adaptation import Progress, adapt
+    from training.learning.adaptation import Progress
+    from training.learning.methods.trainer import train_model
 
     with tqdm(disable=None, leave=False) as bar:
 
@@ -50,7 +67,13 @@ def run(options: Namespace) -> int:
                 bar.reset(progress.total)
             bar.update()
 
-        adapt(model, frames, show, options.seed).save(options.out)
+        trained = train_model(method, frames, show, options.seed, options.full_schedule, model)
+    trained.save(options.out)
+    if trained.manifest.metadata["adapted"].get("backbone") == "unavailable":
+        print(
+            "warning: its pretrained weights could not be downloaded, so it trained from scratch",
+            file=sys.stderr,
+        )
     print(options.out)
     return 0
 

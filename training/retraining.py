@@ -1,4 +1,4 @@
-"""A training run's job: adapt the shipped model to the lot, test it, and promote it if it wins."""
+"""A training run's job: train a model for the lot, test it, and promote it if it wins."""
 
 from collections import defaultdict
 from typing import TYPE_CHECKING, Any
@@ -17,12 +17,13 @@ from training.holdout import Candidate, new_test_frames
 from training.jobs.reporting import ProgressWriter, finishing
 from training.labels.store import as_dataset, digest_of, new_files
 from training.learning.comparison import compare
+from training.learning.methods.registry import method_named
 from training.models import Label, ModelVersion, Source, Split, TrainingRun
 
 if TYPE_CHECKING:
     from training.learning.adaptation import Progress
 
-_STEPS_A_POINT = 10
+_STEPS_A_POINT, _MAX_POINTS = 10, 200
 _MAX_TEST_FRAMES = 1_000
 
 
@@ -30,11 +31,11 @@ def perform(run: TrainingRun) -> None:
     progress, lot = ProgressWriter(run), run.lot
     progress("starting")
     require_training_extra()
-    from training.learning.adaptation import adapt
+    from training.learning.methods.trainer import train_model
 
     train, test = _split_frames(lot)
-    # Always from the shipped model, so that one bad run leaves no trace in the next.
-    candidate = adapt(ModelFile.load(), train, _CurveWriter(progress), seed=run.pk)
+    method = method_named(run.method)
+    candidate = train_model(method, train, _CurveWriter(progress), run.pk, run.full_schedule)
     progress("testing")
     lot.refresh_from_db()
     report = compare(candidate, _active_model(lot), test) | {
@@ -82,7 +83,9 @@ def _split_frames(lot: Lot) -> tuple[list[LabelledFrame], list[LabelledFrame]]:
         ]
         frames.filter(pk__in=new_test_frames(candidates)).update(split=Split.TEST)
         frames.filter(pk__in=counts, split="").update(split=Split.TRAIN)
-    test = as_dataset(frames.filter(split=Split.TEST), by_people)[-_MAX_TEST_FRAMES:]
+    # Unchecked slots keep their outlines, as some methods read a slot with its neighbours.
+    held_out = as_dataset(frames.filter(split=Split.TEST), Label.objects.all())
+    test = [frame for frame in held_out if frame.known][-_MAX_TEST_FRAMES:]
     trained = as_dataset(frames.filter(split=Split.TRAIN), Label.objects.exclude(occupied=None))
     unchecked = as_dataset(frames.filter(split=""), Label.objects.filter(source=Source.MODEL))
     test_days = _days(test) - _days(trained)
@@ -99,14 +102,18 @@ class _CurveWriter:
     def __init__(self, progress: ProgressWriter) -> None:
         self._progress = progress
         self._curves: dict[str, list[list[Any]]] = defaultdict(list)
-        self._steps: list[tuple[float, float]] = []
+        self._steps: list[tuple[float, float | None]] = []
 
     def __call__(self, step: "Progress") -> None:
-        if step.loss is not None and step.accuracy is not None:
+        if step.loss is not None:
             self._steps.append((step.loss, step.accuracy))
-            if len(self._steps) == _STEPS_A_POINT or step.done == step.total:
+            if (
+                len(self._steps) == max(_STEPS_A_POINT, step.total // _MAX_POINTS)
+                or step.done == step.total
+            ):
                 means = (
-                    round(sum(column) / len(column), 4) for column in zip(*self._steps, strict=True)
+                    None if None in column else round(sum(column) / len(column), 4)
+                    for column in zip(*self._steps, strict=True)
                 )
                 self._curves[step.stage].append([step.done, *means])
                 self._steps.clear()

@@ -8,12 +8,13 @@ from django.core.files.storage import default_storage
 
 from tests.back_office.conftest import perform
 from tests.support import lot
+from tests.support.platform import Installed
 from training.jobs.dispatch import HEARTBEAT_TIMEOUT_S, dispatch_jobs
 from training.jobs.reporting import ClaimLost
 from training.learning import adaptation
 from training.learning.export import export_model
 from training.learning.networks import load_network
-from training.models import ModelVersion, TrainingFrame, TrainingRun
+from training.models import Label, ModelVersion, TrainingFrame, TrainingRun
 
 
 @pytest.fixture(scope="module")
@@ -147,3 +148,40 @@ def test_a_run_whose_workers_keep_dying_is_retried_once_then_fails_visibly(insta
             statuses.append(run.status)
     assert statuses == ["running", "queued", "running", "failed"]
     assert "worker stopped" in run.error
+
+
+def test_another_method_is_compared_promoted_served_and_explained(installed, admin, upload):
+    upload(lot.labelled_files(10))
+    methods = admin.get(f"{installed.api}/runs/methods/").json()
+    assert {"name": "sift-svm", "title": "SIFT words with an SVM", "paper": "SIFT"} in methods
+    assert admin.post(f"{installed.api}/runs/", {"method": "telepathy"}, "json").status_code == 400
+    key = admin.post(f"{installed.api}/runs/", {"method": "sift-svm"}, "json").json()["key"]
+    perform(TrainingRun, key)
+    report = admin.get(f"{installed.api}/runs/{key}/").json()["report"]
+    assert (report["trained_on"]["method"], report["promoted"]) == ("sift-svm", False)
+    assert report["overall"]["candidate"]["total"] == 60
+    assert report["overall"]["candidate"]["accuracy"] > 0.8
+
+    admin.post(f"{installed.api}/models/1/promote/")
+    installed.show(lot.frame())
+    assert len(installed.states().items() & lot.states().items()) >= 10
+    asked = {"label": Label.objects.first().pk, "version": 1}
+    why = admin.get(f"{installed.api}/models/why/", asked).json()
+    assert (why["networks"], "SIFT" in why["no_maps"]) == ([], True)
+
+
+def test_why_shows_a_crops_maps_to_its_own_lots_admins_only(installed, admin, client_of):
+    installed.show(lot.frame())
+    label, url = Label.objects.filter(occupied=True).first().pk, f"{installed.api}/models/why/"
+    why = admin.get(url, {"label": label}).json()
+    assert (why["p_occupied"] > 0.5, why["no_maps"], len(why["networks"])) == (True, None, 2)
+    assert why["networks"][0]["heat_map"].startswith("data:image/png;base64,iVBOR")
+
+    other = Installed("other")
+    answers = (
+        admin.get(url),
+        admin.get(url, {"label": label, "version": 7}),
+        client_of("viewer").get(url, {"label": label}),
+        client_of("site_admin").get(f"{other.api}/models/why/", {"label": label}),
+    )
+    assert [answer.status_code for answer in answers] == [400, 404, 403, 404]

@@ -8,16 +8,19 @@ from django.http import FileResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
+from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from occupancy.api.errors import Conflict
-from occupancy.api.scoped import KeyedSerializer, LotAdminViewSet
+from occupancy.api.scoped import KeyedSerializer, LotAdminViewSet, validated
 from occupancy.pipeline.readers import model_bytes
 from occupancy.vision.errors import BadInput
 from training import versions
+from training.api.why import WhyOptions, WhySerializer, why
 from training.jobs.dispatch import announce
-from training.models import ModelVersion, TrainingRun
+from training.learning.methods.registry import DEFAULT, METHODS, PAPERS
+from training.models import Label, ModelVersion, TrainingRun
 
 
 class RunSerializer(KeyedSerializer):
@@ -25,7 +28,33 @@ class RunSerializer(KeyedSerializer):
 
     class Meta:
         model = TrainingRun
-        fields = ("key", "created_at", "status", "progress", "report", "error", "version")
+        fields = (
+            "key",
+            "created_at",
+            "status",
+            "progress",
+            "report",
+            "error",
+            "version",
+            "method",
+            "full_schedule",
+        )
+
+
+class RunOptions(serializers.Serializer[Any]):
+    method = serializers.ChoiceField(list(METHODS), default=DEFAULT)
+    full_schedule = serializers.BooleanField(
+        default=False, help_text="A paper's whole schedule, which is meant for a GPU."
+    )
+
+
+class MethodSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    title = serializers.CharField()
+    paper = serializers.SerializerMethodField()
+
+    def get_paper(self, method: Any) -> str:
+        return PAPERS[method.paper]
 
 
 @extend_schema(tags=["training"])
@@ -35,20 +64,27 @@ class Runs(LotAdminViewSet, mixins.ListModelMixin, mixins.RetrieveModelMixin):
     queryset = TrainingRun.objects.select_related("version")
     serializer_class = RunSerializer
 
-    @extend_schema(request=None, responses={202: RunSerializer})
+    @extend_schema(request=RunOptions, responses={202: RunSerializer})
     def create(self, request: Request, slug: str) -> Response:
         """Retrains. The new model goes live by itself only if it is clearly better."""
+        options = validated(RunOptions, request.data)
         if not self.lot.training_frames.exists():
             raise BadInput(
                 "There are no frames to learn from yet. Upload labels, or let a camera run."
             )
         try:
             with transaction.atomic():
-                run = TrainingRun.objects.create(lot=self.lot, author=self.user)
+                run = TrainingRun.objects.create(lot=self.lot, author=self.user, **options)
         except IntegrityError:
             raise Conflict("This lot is already being retrained.") from None
         announce(run)
         return Response(RunSerializer(run).data, status=202)
+
+    @extend_schema(responses=MethodSerializer(many=True))
+    @action(detail=False, pagination_class=None)
+    def methods(self, request: Request, slug: str) -> Response:
+        """The methods that a run can train by."""
+        return Response(MethodSerializer(list(METHODS.values()), many=True).data)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
@@ -62,10 +98,11 @@ class Runs(LotAdminViewSet, mixins.ListModelMixin, mixins.RetrieveModelMixin):
 
 class VersionSerializer(serializers.ModelSerializer[ModelVersion]):
     is_active = serializers.SerializerMethodField()
+    method = serializers.CharField(source="run.method")
 
     class Meta:
         model = ModelVersion
-        fields = ("number", "run", "created_at", "digest", "is_active")
+        fields = ("number", "run", "created_at", "digest", "is_active", "method")
 
     def get_is_active(self, version: ModelVersion) -> bool:
         return version.storage_key == self.context["view"].lot.model_key
@@ -81,7 +118,7 @@ class ActiveSerializer(serializers.Serializer[Any]):
 class Versions(LotAdminViewSet, mixins.ListModelMixin):
     """The lot's models, newest first. When none is active, the shipped model reads the lot."""
 
-    queryset = ModelVersion.objects.all()
+    queryset = ModelVersion.objects.select_related("run")
     serializer_class = VersionSerializer
     lookup_field = lookup_url_kwarg = "number"
     lookup_value_regex = r"\d{1,9}"
@@ -116,6 +153,18 @@ class Versions(LotAdminViewSet, mixins.ListModelMixin):
         """Returns to the shipped model."""
         versions.promote(self.lot.pk, None)
         return self._active()
+
+    @extend_schema(parameters=[WhyOptions], responses=WhySerializer)
+    @action(detail=False)
+    def why(self, request: Request, slug: str) -> Response:
+        """What a model makes of a stored crop: feature maps, the most telling one, a heat map."""
+        options = validated(WhyOptions, request.query_params)
+        if not (label := Label.objects.filter(frame__lot=self.lot, pk=options["label"]).first()):
+            raise NotFound("There is no such crop. Its frame may have made way for newer ones.")
+        version = self.get_queryset().filter(number=options["version"]).first()
+        if options["version"] and not version:
+            raise NotFound("There is no such version.")
+        return Response(WhySerializer(why(label, version)).data)
 
     def _active(self) -> Response:
         self.lot.refresh_from_db()

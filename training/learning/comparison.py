@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from occupancy.vision.arrays import Array
-from occupancy.vision.classifier import CpuClassifier
 from occupancy.vision.frames import inspect_frame
+from occupancy.vision.methods import classifier_for
 from occupancy.vision.model_file import ModelFile
 from occupancy.vision.outlines import Outlines
-from occupancy.vision.reading import decode_for
+from occupancy.vision.reading import pixels_for
 from training.formats.dataset import CONDITIONS, LabelledFrame
 from training.learning.scores import Confusion, verdict
 
@@ -20,15 +20,20 @@ _MAX_MISTAKES = 48
 def compare(
     candidate: ModelFile, active: ModelFile, frames: Sequence[LabelledFrame]
 ) -> dict[str, Any]:
-    """Every label of `frames` must have an outline and a state."""
-    classifiers = CpuClassifier(candidate), CpuClassifier(active)
+    """Every label of `frames` must have an outline. Those with a state are scored."""
+    classifiers = [(model, classifier_for(model)) for model in (candidate, active)]
     readings = [np.empty((2, 0))]
     for frame in frames:
-        outlines = Outlines([outline for outline, _ in frame.known])
-        pixels, _ = decode_for(inspect_frame(frame.read()), outlines)
-        readings.append(np.array([classifier.read(pixels, outlines) for classifier in classifiers]))
+        outlines = Outlines([np.asarray(label.outline) for label in frame.labels])
+        scored_slots = np.flatnonzero([label.occupied is not None for label in frame.labels])
+        encoded = inspect_frame(frame.read())
+        both = (
+            each.read(pixels_for(model, encoded, outlines), outlines, scored_slots)
+            for model, each in classifiers
+        )
+        readings.append(np.array(list(both)))
     new, old = np.concatenate(readings, axis=1)
-    labels = [(frame, label) for frame in frames for label in frame.labels]
+    labels = [(f, label) for f in frames for label in f.labels if label.occupied is not None]
     truth = np.array([label.occupied for _, label in labels], dtype=bool)
 
     def scored(name: str, members: Array) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 """Gradient descent that can stop and resume."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import safetensors.torch
 import torch
@@ -14,6 +16,11 @@ from training.learning.networks import best_device
 
 _CHECKPOINTS = 20
 _WARM_UP_SHARE = 0.04
+_OPTIMISERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
+    "adam": partial(torch.optim.AdamW, fused=True),
+    "sgd": partial(torch.optim.SGD, momentum=0.9, fused=True),
+    "rmsprop": torch.optim.RMSprop,
+}
 
 
 @dataclass(frozen=True)
@@ -27,10 +34,18 @@ class Schedule:
     favour_hard_samples: bool = True
     freeze_statistics: bool = False
     """Keeps batch normalisation as it is; a few samples from one lot would skew it."""
+    optimiser: Literal["adam", "sgd", "rmsprop"] = "adam"
+    decay: Literal["cosine", "thirds", "none"] = "cosine"
+    """`thirds` divides the rate by ten after each third of the steps."""
 
     def rate_at(self, step: int) -> float:
         warm_up = min(1, (step + 1) / (_WARM_UP_SHARE * self.steps))
-        return self.learning_rate * warm_up * (1 + math.cos(math.pi * step / self.steps)) / 2
+        left = {
+            "cosine": (1 + math.cos(math.pi * step / self.steps)) / 2,
+            "thirds": 0.1 ** (3 * step // self.steps),
+            "none": 1.0,
+        }
+        return self.learning_rate * warm_up * left[self.decay]
 
 
 def half_precision() -> torch.autocast:
@@ -60,7 +75,9 @@ class Descent:
             {"params": [p for p in self._parameters if p.ndim > 1]},
             {"params": [p for p in self._parameters if p.ndim <= 1], "weight_decay": 0.0},
         ]
-        self._optimiser = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=True)
+        self._optimiser = _OPTIMISERS[schedule.optimiser](
+            groups, weight_decay=schedule.weight_decay
+        )
         self.done = 0
         if checkpoint and checkpoint.exists():
             self._restore(checkpoint)

@@ -18,8 +18,8 @@ _FRAMES = {"frames": {1: "height", 2: "width"}, "cells": {1: "count"}}
 def to_onnx(
     network: torch.nn.Module, example: torch.Tensor, free_axes: dict[str, dict[int, str]] = _PATCHES
 ) -> bytes:
-    """`free_axes` names the input and the output, each with the axes whose length may vary."""
-    first, last = free_axes
+    """`free_axes` names the input and the outputs, each with the axes whose length may vary."""
+    first, *outputs = free_axes
     graph = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         # The tracing exporter takes a fraction of a second; the newer one takes several.
@@ -30,7 +30,7 @@ def to_onnx(
             dynamo=False,
             opset_version=17,
             input_names=[first],
-            output_names=[last],
+            output_names=outputs,
             dynamic_axes=free_axes,
         )
     return graph.getvalue()

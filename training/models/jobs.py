@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.db import models
 
 from occupancy.models import Lot, Viewpoint
+from training.learning.methods.registry import DEFAULT
 
 
 class Status(models.TextChoices):
@@ -75,6 +76,9 @@ class LabelImport(Job):
 class TrainingRun(Job):
     kind = "run"
     performer = "training.retraining.perform"
+
+    method = models.CharField(max_length=60, default=DEFAULT, db_default=DEFAULT)
+    full_schedule = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         ordering = ("-pk",)

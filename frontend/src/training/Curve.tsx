@@ -64,7 +64,7 @@ export function Curve({ name, points }: { name: string; points: CurvePoint[] }) 
     plot.current?.setData([
       points.map(([step]) => step),
       points.map(([, loss]) => loss),
-      points.map(([, , right]) => right * 100),
+      points.map(([, , right]) => right && right * 100),
     ]);
   }, [points]);
   return (

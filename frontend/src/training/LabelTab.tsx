@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { call, get } from "../api";
 import { Field, Form } from "../components/Form";
 import { Empty, Problem } from "../components/feedback";
@@ -7,6 +7,7 @@ import { useLoaded } from "../hooks";
 import type { TabProps } from "../pages/LotPage";
 import type { Summary } from "./types";
 import { type Answer, type Crop, type Frame, modelsAnswer, useLabelling } from "./useLabelling";
+import { Why } from "./Why";
 
 const CONDITIONS = [
   ...["sunny", "overcast", "rain", "winter", "fog", "glare", "night", "infrared"],
@@ -21,6 +22,7 @@ export function LabelTab({ lot, api }: TabProps) {
   const grid = useRef<HTMLFieldSetElement>(null);
   const { crops = [], cursor = 0 } = work.sheet ?? {};
   const current = crops[cursor];
+  const [asked, ask] = useState<number>();
 
   useLayoutEffect(
     () => (grid.current?.children[cursor] as HTMLElement | undefined)?.focus(),
@@ -30,7 +32,8 @@ export function LabelTab({ lot, api }: TabProps) {
     function onKeyDown(event: KeyboardEvent) {
       const [key, target] = [event.key.toLowerCase(), event.target as HTMLElement];
       const inGrid = target === document.body || grid.current?.contains(target);
-      if (!inGrid || event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z")) return;
+      if (asked || !inGrid || event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z"))
+        return;
       const columns = grid.current
         ? getComputedStyle(grid.current).gridTemplateColumns.split(" ").length
         : 1;
@@ -114,6 +117,9 @@ export function LabelTab({ lot, api }: TabProps) {
           <section class="card stack" aria-label="The selected crop">
             <div class="row">
               <h2 class="grow">Slot {current.slot}</h2>
+              <button type="button" onClick={() => ask(current.key)}>
+                Why?
+              </button>
               <button type="button" onClick={() => work.answer(cursor, "cannot_tell", cursor + 1)}>
                 Cannot tell
               </button>
@@ -128,6 +134,7 @@ export function LabelTab({ lot, api }: TabProps) {
         )}
         {summary.data && <Budget api={api} summary={summary.data} reload={summary.reload} />}
       </aside>
+      {asked && <Why api={api} crop={asked} close={() => ask(undefined)} />}
     </div>
   );
 }

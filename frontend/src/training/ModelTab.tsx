@@ -6,15 +6,10 @@ import { useAction, useLoaded } from "../hooks";
 import type { TabProps } from "../pages/LotPage";
 import { Curve } from "./Curve";
 import { JobProgress, useJobs } from "./jobs";
+import { DEFAULT_CHOICE, MethodChoice, methodTitle } from "./MethodChoice";
 import { modelName, Report } from "./Report";
-import { isUnfinished, type Run, type Summary } from "./types";
-
-interface Version {
-  number: number;
-  run: number;
-  created_at: string;
-  is_active: boolean;
-}
+import { isUnfinished, type Method, type Run, type Summary, type Version } from "./types";
+import { Why } from "./Why";
 
 export function ModelTab({ lot, api, live }: TabProps) {
   const runs = useJobs<Run>(`${api}/runs/`, "run", live);
@@ -24,22 +19,27 @@ export function ModelTab({ lot, api, live }: TabProps) {
   });
   const summary = useLoaded(`${api}/labels/summary/`, get<Summary>).data;
   const [openedRun, openRun] = useState<number>();
+  const methods = useLoaded(`${api}/runs/methods/`, get<Method[]>).data ?? [];
+  const [choice, choose] = useState(DEFAULT_CHOICE);
+  const [asked, ask] = useState<number | null>();
   const action = useAction();
-  const post = (path: string) =>
+  const post = (path: string, body?: unknown) =>
     action.run(() =>
-      call("POST", `${api}/${path}/`).then(() => Promise.all([runs.reload(), versions.reload()])),
+      call("POST", `${api}/${path}/`, body).then(() =>
+        Promise.all([runs.reload(), versions.reload()]),
+      ),
     );
   const active = versions.data?.find(({ is_active }) => is_active);
   const labels = summary && summary.free + summary.occupied;
 
   function retrain() {
     openRun(undefined);
-    post("runs");
+    post("runs", choice);
   }
 
   return (
     <>
-      <section class="card row">
+      <section class="card row retraining">
         <span class="grow">
           <h2 aria-live="polite">
             {versions.data ? `This lot is read by ${modelName(active?.number ?? null)}` : "…"}
@@ -65,15 +65,21 @@ export function ModelTab({ lot, api, live }: TabProps) {
         >
           Retrain
         </button>
+        <MethodChoice methods={methods} choice={choice} choose={choose} />
       </section>
       <Problem message={action.error} />
       <When loaded={runs}>
         {() =>
           openedRun ? (
-            <EarlierRun api={api} runKey={openedRun} />
+            <EarlierRun api={api} methods={methods} runKey={openedRun} />
           ) : (
             latest && (
-              <RunCard api={api} run={latest} cancel={() => post(`runs/${latest.key}/cancel`)} />
+              <RunCard
+                api={api}
+                methods={methods}
+                run={latest}
+                cancel={() => post(`runs/${latest.key}/cancel`)}
+              />
             )
           )
         }
@@ -86,8 +92,14 @@ export function ModelTab({ lot, api, live }: TabProps) {
               {all.map((version) => (
                 <li key={version.number} class="row">
                   <b>Version {version.number}</b>
-                  <span class="grow muted">{dateTime(version.created_at)}</span>
+                  <span class="grow muted">
+                    {dateTime(version.created_at)}
+                    {methodTitle(methods, version.method)}
+                  </span>
                   <span class="row">
+                    <button type="button" onClick={() => ask(version.number)}>
+                      Why?
+                    </button>
                     <button
                       type="button"
                       onClick={() => openRun(version.run === latest?.key ? undefined : version.run)}
@@ -106,12 +118,16 @@ export function ModelTab({ lot, api, live }: TabProps) {
               ))}
               <li class="row">
                 <b class="grow">Shipped model</b>
+                <button type="button" onClick={() => ask(null)}>
+                  Why?
+                </button>
                 <InUse active={!active} promote={() => post("models/use-shipped")} />
               </li>
             </ul>
           )}
         </When>
       </section>
+      {asked !== undefined && <Why api={api} version={asked} close={() => ask(undefined)} />}
     </>
   );
 }
@@ -126,17 +142,25 @@ function InUse({ active, promote }: { active: boolean; promote: () => void }) {
   );
 }
 
-function EarlierRun({ api, runKey }: { api: string; runKey: number }) {
-  const run = useLoaded(`${api}/runs/${runKey}/`, get<Run>);
-  return <When loaded={run}>{(data) => <RunCard api={api} run={data} />}</When>;
+interface RunProps {
+  api: string;
+  methods: Method[];
 }
 
-function RunCard({ api, run, cancel }: { api: string; run: Run; cancel?: () => void }) {
+function EarlierRun({ api, methods, runKey }: RunProps & { runKey: number }) {
+  const run = useLoaded(`${api}/runs/${runKey}/`, get<Run>);
+  return <When loaded={run}>{(data) => <RunCard api={api} methods={methods} run={data} />}</When>;
+}
+
+function RunCard({ api, methods, run, cancel }: RunProps & { run: Run; cancel?: () => void }) {
   return (
     <section class="card stack" aria-label="Training run">
       <header class="row">
         <h2>{run.version ? `Version ${run.version}` : "Training run"}</h2>
-        <span class="grow muted">{dateTime(run.created_at)}</span>
+        <span class="grow muted">
+          {dateTime(run.created_at)}
+          {methodTitle(methods, run.method)}
+        </span>
         {isUnfinished(run) ? (
           <button type="button" onClick={cancel}>
             Cancel
@@ -147,7 +171,7 @@ function RunCard({ api, run, cancel }: { api: string; run: Run; cancel?: () => v
       </header>
       {isUnfinished(run) && <JobProgress job={run} />}
       <Problem message={run.error && `The run failed: ${run.error}`} />
-      {run.report && <Report api={api} report={run.report} />}
+      {run.report && <Report api={api} report={run.report} version={run.version} />}
       <div class="tiles curves">
         {Object.entries(run.progress.curves ?? {}).map(([name, points]) => (
           <Curve key={name} name={name} points={points} />

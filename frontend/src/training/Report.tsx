@@ -1,5 +1,7 @@
+import { useState } from "preact/hooks";
 import { count, label, percent } from "../format";
 import type { Comparison, RunReport, Score } from "./types";
+import { Why } from "./Why";
 
 export const modelName = (version: number | null) =>
   version ? `version ${version}` : "the shipped model";
@@ -26,7 +28,16 @@ const MEASURES: [string, (score: Score) => string | number][] = [
   ["Cars read as free", (score) => percent(score.false_free_rate)],
 ];
 
-export function Report({ api, report }: { api: string; report: RunReport }) {
+export function Report({
+  api,
+  report,
+  version,
+}: {
+  api: string;
+  report: RunReport;
+  version: number | null;
+}) {
+  const [asked, ask] = useState<number>();
   const { overall, trained_on } = report;
   const tone = {
     better: "good",
@@ -38,11 +49,19 @@ export function Report({ api, report }: { api: string; report: RunReport }) {
   return (
     <>
       <p class={`notice ${tone}`}>{verdictText(report)}</p>
+      {trained_on.backbone === "unavailable" && (
+        <p class="notice warn">
+          Its pretrained weights could not be downloaded from huggingface.co, so it trained from
+          scratch. Give the worker access and retrain to see what the method can do.
+        </p>
+      )}
       <p class="muted">
         Trained on {count(trained_on.labels, "label")} from people and{" "}
         {trained_on.model_labelled.toLocaleString()} model-labelled crops.
         {overall.candidate.total > 0 &&
           ` Tested on ${count(overall.candidate.total, "label")} from ${report.held_out} that it did not train on.`}
+        {trained_on.shortened &&
+          ` Its schedule was shortened${trained_on.frozen ? " and its backbone frozen" : ""}, so this is not the method's best.`}
       </p>
       {overall.candidate.total > 0 && (
         <div class="tiles tables">
@@ -78,13 +97,17 @@ export function Report({ api, report }: { api: string; report: RunReport }) {
                 />
                 <figcaption class="muted">
                   Labelled {mistake.occupied ? "occupied" : "free"}, read{" "}
-                  {mistake.occupied ? "free" : "occupied"}
+                  {mistake.occupied ? "free" : "occupied"}{" "}
+                  <button type="button" onClick={() => ask(mistake.label)}>
+                    Why?
+                  </button>
                 </figcaption>
               </figure>
             ))}
           </div>
         </>
       )}
+      {asked && <Why api={api} crop={asked} version={version} close={() => ask(undefined)} />}
     </>
   );
 }

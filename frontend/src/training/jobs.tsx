@@ -11,6 +11,8 @@ const STAGES: Record<string, string> = {
   storing: "Storing the frames",
   quick: "Tuning the quick network",
   careful: "Tuning the careful network",
+  teacher: "Training its teacher",
+  new: "Training the network",
   testing: "Testing it against the active model",
 };
 

@@ -1,6 +1,6 @@
 export type Status = "queued" | "running" | "done" | "failed" | "cancelled";
-/** Step, loss and accuracy. */
-export type CurvePoint = [number, number, number];
+/** Step, loss and accuracy; a detector has no accuracy. */
+export type CurvePoint = [number, number, number | null];
 
 export interface Progress {
   stage?: string;
@@ -58,14 +58,34 @@ export interface RunReport {
   promoted: boolean;
   compared_with: number | null;
   held_out: "days" | "frames";
-  trained_on: { labels: number; model_labelled: number };
+  trained_on: {
+    labels: number;
+    model_labelled: number;
+    shortened?: boolean;
+    frozen?: boolean;
+    backbone?: "pretrained" | "scratch" | "unavailable";
+  };
   overall: Comparison;
   by_camera: Comparison[];
   by_condition: Comparison[];
   mistakes: { label: number; slot: string; occupied: boolean; p_occupied: number }[];
 }
 
-export type Run = Job<RunReport> & { version: number | null };
+export type Run = Job<RunReport> & { version: number | null; method: string };
+
+export interface Version {
+  number: number;
+  run: number;
+  created_at: string;
+  is_active: boolean;
+  method: string;
+}
+
+export interface Method {
+  name: string;
+  title: string;
+  paper: string;
+}
 
 export const isUnfinished = (job?: { status: Status }) =>
   job?.status === "queued" || job?.status === "running";

@@ -1,0 +1,1 @@
+"""The five papers' methods. Only `registry` may be imported without torch."""
