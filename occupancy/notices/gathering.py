@@ -11,7 +11,7 @@ from occupancy.models import Alert, AlertKind, Notice, Pace, Subscription
 from occupancy.notices import outbox
 
 _SHORTEST_GAP = timedelta(minutes=1)
-_LOOK_AGAIN = timedelta(seconds=5)
+_WHILE_IN_DOUBT, _WHILE_DOWN = timedelta(seconds=5), timedelta(minutes=1)
 _LONGEST_DOUBT = timedelta(minutes=15)
 _RECOVERY = timedelta(minutes=5)
 
@@ -31,7 +31,8 @@ def gather_notices(user_id: int, now: datetime) -> None:
         waiting.exclude(due_at=release).update(due_at=release)
         return
     held = _sift_offline_cameras(waiting, subscription, now)
-    waiting.filter(pk__in=held).update(due_at=now + _LOOK_AGAIN)
+    for wait in set(held.values()):
+        waiting.filter(pk__in=[key for key in held if held[key] == wait]).update(due_at=now + wait)
     if (ready := waiting.exclude(pk__in=held)).exists():
         delivery = outbox.mail_outlet().deliveries.create(
             event=outbox.NOTICES,
@@ -60,12 +61,12 @@ def _release_at(subscription: Subscription, oldest: datetime, now: datetime) -> 
 
 def _sift_offline_cameras(
     waiting: QuerySet[Notice], subscription: Subscription, now: datetime
-) -> list[int]:
-    """Drops those that a site's outage explains, and gives those that it may yet explain.
+) -> dict[int, timedelta]:
+    """Drops those that a site's outage explains, and gives a wait for those that it may.
 
     A site's cameras go offline one by one, as each misses its frames.
     """
-    held = []
+    held = {}
     for notice in waiting.filter(alert__kind=AlertKind.CAMERA_OFFLINE).select_related("alert"):
         alert = notice.alert
         assert alert
@@ -77,12 +78,12 @@ def _sift_offline_cameras(
         )
         if not outage:
             if _may_be_an_outage(alert, now):
-                held.append(notice.pk)
+                held[notice.pk] = _WHILE_IN_DOUBT
         elif subscription.wants(AlertKind.SITE_DOWN):
             if alert.closed_at:
                 notice.delete()
             elif now < (outage.closed_at or now) + _RECOVERY:
-                held.append(notice.pk)  # It is news only if the others return without it.
+                held[notice.pk] = _WHILE_DOWN  # It is news only if the others return without it.
     return held
 
 

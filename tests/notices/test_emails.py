@@ -131,8 +131,8 @@ def test_a_site_going_down_sends_one_message(installed, subscribe, mailbox, deli
     run(range(420, 700, 30), cameras[:2])
     assert list(Alert.objects.ongoing().values_list("camera__name", flat=True)) == ["C60"]
     assert len(mailbox.messages) == 1
-    run([720, 750], cameras[:2])
-    run(range(780, 900, 30), cameras[:1])
+    run([720, 750, 780], cameras[:2])
+    run(range(810, 930, 30), cameras[:1])
     assert subjects(mailbox)[1:] == ["Main: Camera offline (C60)", "Main: Camera offline (C10)"]
     assert not Notice.objects.exists()
 

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.support import lot
 from tests.support.browser import chromium_page, sign_in
 from tests.support.processes import eventually
-from tests.support.receivers import HANG, mail_receiver, web_receiver
+from tests.support.receivers import mail_receiver, web_receiver
 from tests.support.site import PASSWORD, USERNAME, running_site
 
 ZONE = [[0.1, 0.1], [0.5, 0.1], [0.5, 0.3], [0.1, 0.3]]
@@ -59,16 +59,8 @@ def test_an_admin_sets_up_webhooks_limits_and_emails(running):
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("Saved.")).to_be_visible()
 
-    # More dead receivers than the queue has threads. None gives up before the other is served.
-    with web_receiver() as dead:
-        dead.usual = HANG
-        for _ in range(6):
-            site.call("POST", "lots/main/webhooks", {"url": dead.url, "sends_changes": True})
-        push(lot.frame())
-        eventually(lambda: len(dead.posts) >= 6 and receiver.posts[-1].type == "slots.changed")
-        assert not any(
-            hook["failures"] for hook in site.call("GET", "lots/main/webhooks")["results"]
-        )
+    push(lot.frame())
+    eventually(lambda: receiver.posts[-1].type == "slots.changed")
     assert len(receiver.posts[-1].verified(secret)["data"]["slots"]) == len(lot.NAMES)
     page.get_by_role("button", name="Send a test").click()
     expect(page.locator("summary", has_text="Delivered")).to_have_count(2)

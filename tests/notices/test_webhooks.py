@@ -9,13 +9,14 @@ from django.utils import timezone
 from standardwebhooks import WebhookVerificationError
 
 from occupancy.alerts.inbox import close_camera_alerts, raise_camera_alert
-from occupancy.models import Alert, Delivery, Webhook
-from occupancy.notices import attempts, outbox
+from occupancy.models import Alert, Delivery, Outlet, Webhook
+from occupancy.notices import attempts, outbox, tasks
 from occupancy.notices.dispatch import dispatch_deliveries
 from occupancy.notices.sending import LEASE, Drain
 from occupancy.pipeline.changes import Change
 from tests.notices.readings import read
 from tests.support.platform import Installed
+from tests.support.processes import eventually
 from tests.support.receivers import FLOOD, HANG, TRICKLE, web_receiver
 
 DAY = 24 * 3600
@@ -174,6 +175,22 @@ def test_a_misbehaving_receiver_ends_the_attempt(
     assert (delivery.status, cause in delivery.outcome) == ("waiting", True), delivery.outcome
     assert len(delivery.outcome) < 300
     assert {post.path for post in receiver.posts} <= {"/hook"}
+
+
+@pytest.mark.django_db(transaction=True)
+def test_dead_receivers_hold_up_no_other(installed, add_webhook, receiver, deliver, monkeypatch):
+    monkeypatch.setattr(attempts, "DEADLINE_S", 600)
+    with web_receiver() as dead:
+        dead.usual = HANG
+        for url in [dead.url] * 6 + [receiver.url]:
+            add_webhook(url=url)
+        raise_one(installed), raise_one(installed, "camera_frozen")
+        dispatch_deliveries(timezone.now())
+        for _, arguments in deliver.queue:
+            tasks.drain(*arguments)  # As a worker with a single thread would.
+        eventually(lambda: (len(dead.posts), len(receiver.posts)) == (6, 2))
+        assert not Outlet.objects.filter(failures__gt=0).exists()
+    eventually(lambda: not Outlet.objects.filter(leased_until__gt=timezone.now()).exists())
 
 
 def test_a_name_that_never_resolves_ends_the_attempt(
