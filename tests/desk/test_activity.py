@@ -1,3 +1,5 @@
+from ipaddress import ip_network
+
 import pytest
 from rest_framework.test import APIClient
 
@@ -66,6 +68,19 @@ def test_no_secret_is_recorded(installed, client_of, log):
     assert client.patch(camera, body, format="json").status_code == 200
     assert "connection settings, credentials" in log()[-1]["summary"]
     assert not any(secret in str(log()) for secret in (SECRET, token, link["link"].split("/")[-2]))
+
+
+def test_a_webhooks_address_and_secret_stay_out(installed, admin, log, settings):
+    settings.WEBHOOK_NETWORKS = [ip_network("127.0.0.1")]
+    hooks, address = f"{installed.api}/webhooks/", f"http://127.0.0.1:9/{SECRET}"
+    key = admin.post(hooks, {"url": address}, format="json").json()["key"]
+    admin.patch(f"{hooks}{key}/", {"url": f"{address}2", "is_enabled": False}, format="json")
+    admin.post(f"{hooks}{key}/secret/")
+    assert [entry["summary"] for entry in log()] == [
+        f"Added webhook {key}",
+        f"Changed webhook {key}: url, enabled from yes to no",
+        f"Made a new secret for webhook {key}",
+    ]
 
 
 def test_a_tokens_writes_are_named_and_repeats_share_a_line(installed, admin, log):

@@ -1,5 +1,4 @@
 from datetime import timedelta
-from unittest.mock import patch
 
 import pytest
 from django.contrib.auth.models import User
@@ -8,7 +7,8 @@ from django.utils import timezone
 from rest_framework.test import APIClient
 
 from occupancy.desk import invitations
-from occupancy.models import ApiToken, Invitation, Role
+from occupancy.models import ApiToken, Delivery, Invitation, Role
+from tests.notices.conftest import deliver, mailbox  # noqa: F401
 
 PHRASE = "three word phrase"
 NEW_ACCOUNT = {"username": "kim", "password1": PHRASE, "password2": PHRASE}
@@ -65,17 +65,16 @@ def test_a_link_ends_with_time_withdrawal_or_its_senders_role(installed, admin, 
     assert client.post(orphaned["link"], NEW_ACCOUNT).status_code == 404
 
 
-def test_the_link_is_emailed_with_the_sites_own_address(installed, invite, settings):
-    settings.SITE_URL = "https://parking.example.org"
+def test_the_link_is_emailed_and_then_kept_nowhere(installed, invite, mailbox, deliver):  # noqa: F811
     installed.lot.name = "North\nBcc: x"
     installed.lot.save()
-    with patch.object(invitations, "queue_email", return_value=True) as queued:
-        made = invite(email="kim@example.org")
-        assert not invite()["is_emailed"]
-    address, subject, body = queued.call_args.args
-    assert (address, subject) == ("kim@example.org", "Join North Bcc: x on Parkweb")
-    assert made["is_emailed"] and made["link"].startswith(settings.SITE_URL)
-    assert made["link"] in body
+    made = invite(email="kim@example.org")
+    assert made["is_emailed"] and not invite()["is_emailed"]
+    deliver()
+    (letter,) = mailbox.messages
+    assert (letter["To"], letter["Subject"]) == ("kim@example.org", "Join North Bcc: x on Parkweb")
+    assert made["link"].startswith("https://parking.test/") and made["link"] in letter.get_content()
+    assert made["link"] not in str(list(Delivery.objects.values()))
 
 
 def test_a_token_notes_its_use_and_expires(installed, manager):
