@@ -96,7 +96,7 @@ def test_lots_that_are_not_due_cost_nothing(db, django_assert_max_num_queries):
 
 
 def test_lots_from_before_the_upgrade_keep_everything(transactional_db):
-    old = MigrationExecutor(connection).migrate([("occupancy", "0004_real_cameras")]).apps
+    old = MigrationExecutor(connection).migrate([("occupancy", "0007_rollups")]).apps
     old.get_model("occupancy", "Lot").objects.create(slug="old", name="Old")
     call_command("migrate", verbosity=0)
     now = timezone.now()
