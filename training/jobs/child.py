@@ -6,11 +6,14 @@ import sys
 import threading
 
 import django
+from django.db import InterfaceError, OperationalError
 from django.utils.module_loading import import_string
 
 from occupancy.vision.errors import BadInput, describe_os_error
 
 logger = logging.getLogger(__name__)
+
+DATABASE_LOST = 75  # The exit status for "try again later".
 
 
 def _end_with_supervisor() -> None:
@@ -33,6 +36,8 @@ def main(kind: str, key: str, claim: str) -> None:
         import_string(job.performer)(job)
     except ClaimLost:
         pass
+    except (InterfaceError, OperationalError):
+        raise
     except Exception as error:
         if not isinstance(error, BadInput):
             logger.exception("The %s failed", job)
@@ -43,4 +48,8 @@ def main(kind: str, key: str, claim: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    try:
+        main(*sys.argv[1:])
+    except (InterfaceError, OperationalError) as error:
+        logger.warning("The job lost the database: %s", error)
+        sys.exit(DATABASE_LOST)

@@ -1,5 +1,6 @@
 """The worker's part: claims a job, starts its process, and keeps its heartbeat."""
 
+import logging
 import os
 import secrets
 import subprocess
@@ -9,10 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from celery.signals import worker_shutting_down
+from django.db import connection
 from django.utils import timezone
 
+from training.jobs.child import DATABASE_LOST
 from training.jobs.dispatch import JOB_TYPES, announce
 from training.models import Job, Status
+
+logger = logging.getLogger(__name__)
 
 _HEARTBEAT_S = 0.5
 _PACKAGES_ROOT = Path(__file__).parents[2]
@@ -46,14 +51,27 @@ def _run_in_child(job: Job) -> None:
         start_new_session=True,
     ) as child:
         while child.poll() is None and not _shutting_down.is_set():
-            if not job.while_claimed().update(touched_at=timezone.now()):
+            if not _keep_claim(job):
                 break
-            announce(job)
             with suppress(subprocess.TimeoutExpired):
                 child.wait(_HEARTBEAT_S)
     if _shutting_down.is_set():
         job.while_claimed().update(status=Status.QUEUED, progress={})
+    elif child.returncode == DATABASE_LOST:
+        return  # Without a heartbeat it is taken back, as from a lost worker, and not for ever.
     else:
         error = f"Its process ended with status {child.returncode}. It may have run out of memory."
         job.while_claimed().update(status=Status.FAILED, error=error)
     announce(job)
+
+
+def _keep_claim(job: Job) -> bool:
+    """False once it is another's. An outage of the database or of Redis ends no job."""
+    try:
+        if not job.while_claimed().update(touched_at=timezone.now()):
+            return False
+        announce(job)
+    except Exception as error:
+        logger.warning("The heartbeat of the %s failed: %s", job, error)
+        connection.close()
+    return True
