@@ -3,6 +3,7 @@
 Names come from the code, never from users or cameras, so that there are few of them.
 """
 
+import logging
 import threading
 from bisect import bisect_left
 from collections import Counter, defaultdict
@@ -10,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
+from itertools import accumulate
 from time import perf_counter
 
 # Each bucket's upper bound. One more bucket holds whatever is longer.
@@ -29,6 +31,15 @@ class Durations:
         self.buckets[bisect_left(BOUNDS_S, seconds)] += 1
         self.total_s += seconds
 
+    def merge(self, other: "Durations", sign: int) -> None:
+        self.buckets = [a + sign * b for a, b in zip(self.buckets, other.buckets, strict=True)]
+        self.total_s += sign * other.total_s
+
+    def bound_s(self, share: float) -> float | None:
+        """The least bound that this share of them are within, or None past the last bound."""
+        reached = bisect_left(list(accumulate(self.buckets)), share * self.count)
+        return BOUNDS_S[reached] if reached < len(BOUNDS_S) else None
+
 
 @dataclass
 class Totals:
@@ -36,6 +47,14 @@ class Totals:
     lags: defaultdict[str, Durations] = field(default_factory=lambda: defaultdict(Durations))
     events: Counter[str] = field(default_factory=Counter)
     errors: Counter[str] = field(default_factory=Counter)
+
+    def merge(self, other: "Totals", sign: int = 1) -> None:
+        """Adds `other`, or takes it away with a `sign` of -1."""
+        for own, others in ((self.stages, other.stages), (self.lags, other.lags)):
+            for name, durations in others.items():
+                own[name].merge(durations, sign)
+        for counts, more in ((self.events, other.events), (self.errors, other.errors)):
+            counts.update({name: sign * n for name, n in more.items()})
 
 
 _totals = Totals()
@@ -65,9 +84,12 @@ def count(event: str, n: int = 1) -> None:
         _totals.events[event] += n
 
 
-def count_error(source: str) -> None:
-    with _lock:
-        _totals.errors[source] += 1
+class ErrorCounter(logging.Handler):
+    """Counts what is logged, by the logger's name."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with _lock:
+            _totals.errors[record.name] += 1
 
 
 def totals() -> Totals:

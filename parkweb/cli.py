@@ -3,6 +3,7 @@
 import os
 import sys
 from argparse import ArgumentParser
+from contextlib import ExitStack
 from importlib import import_module
 from typing import NoReturn
 
@@ -13,6 +14,9 @@ COMMANDS = {
     "serve": ("parkweb.commands.serve", "Migrate the database and serve Parkweb"),
     "worker": ("parkweb.commands.worker", "Run tasks, in production"),
     "scheduler": ("parkweb.commands.scheduler", "Queue the work that is due, in production"),
+    "health": ("parkweb.commands.health", "Check a process of this host, for containers"),
+    "backup": ("parkweb.commands.backup", "Write the database, files and key to one file"),
+    "restore": ("parkweb.commands.restore", "Fill an empty installation from a backup"),
     "relay": ("occupancy.relay_command", "Push the frames of this site's cameras to a server"),
     "classify": ("occupancy.classify_command", "Print each slot's state in some frames"),
     "adapt": ("training.adapt_command", "Fine-tune a model to one camera's frames"),
@@ -62,8 +66,14 @@ def _run_django_command(name: str, arguments: list[str]) -> int:
     import django
     from django.core import management
 
+    from parkweb import schema, startup
+
     django.setup()
     if name not in management.get_commands():
         raise BadInput(f"there is no command {name!r} (see parkweb --help)")
-    management.execute_from_command_line(["parkweb", name, *arguments])
+    with ExitStack() as held:
+        if name == "migrate" and not {"-h", "--help"} & set(arguments):
+            startup.check_services()
+            held.enter_context(schema.locked())
+        management.execute_from_command_line(["parkweb", name, *arguments])
     return 0

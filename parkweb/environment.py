@@ -3,6 +3,7 @@
 import os
 import secrets
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import platformdirs
 from filelock import FileLock
@@ -33,6 +34,25 @@ def whole_number(name: str, default: int) -> int:
     return int(text)
 
 
+def web_address(name: str) -> str:
+    """Without a closing slash, or empty when it is not set."""
+    text = os.environ.get(name, "").strip().rstrip("/")
+    try:
+        parts = urlsplit(text)
+        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_valid = False
+    if text and not is_valid:
+        raise BadInput(f"{name} must be an address such as https://example.org, not {text!r}")
+    return text
+
+
+def required(name: str, because: str) -> str:
+    if not (text := os.environ.get(name, "").strip()):
+        raise BadInput(f"{because} is set but {name} is not")
+    return text
+
+
 def words(name: str) -> list[str]:
     return os.environ.get(name, "").replace(",", " ").split()
 
@@ -44,6 +64,10 @@ def secret_key(folder: Path) -> str:
     path = folder / "secret_key"
     with FileLock(folder / "secret_key.lock"):
         if not path.exists() or not path.stat().st_size:
-            path.touch(mode=0o600)
-            path.write_text(secrets.token_urlsafe(48))
+            keep_secret_key(folder, secrets.token_urlsafe(48))
         return path.read_text().strip()
+
+
+def keep_secret_key(folder: Path, key: str) -> None:
+    (path := folder / "secret_key").touch(mode=0o600)
+    path.write_text(key)

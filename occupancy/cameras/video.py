@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from django.core.files.storage import default_storage
+from django.core.files.storage import default_storage, storages
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.utils import timezone
@@ -33,7 +33,7 @@ class UploadedVideo(CameraSource):
         if not camera.video_key:
             return None
         played_s = max((now - camera.configured_at).total_seconds(), 0)
-        with default_storage.open(camera.video_key) as file:
+        with storages["ranged"].open(camera.video_key) as file:
             return Capture(frame_of_video(file, played_s * camera.config.get("speed", 1)))
 
 

@@ -19,8 +19,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    # The demo must never touch a real installation's database.
-    for name in ("DATABASE_URL", "REDIS_URL"):
+    # The demo must never touch a real installation's database or files.
+    for name in ("DATABASE_URL", "REDIS_URL", "PARKWEB_S3_BUCKET"):
         os.environ.pop(name, None)
     listener = serving.listen("127.0.0.1", options.port)
     dataset = load_dataset(options.dataset) if options.dataset else None

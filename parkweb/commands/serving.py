@@ -5,24 +5,25 @@ import signal
 import socket
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import django
 import uvicorn
 from django.conf import settings
-from django.core.management import call_command
-from django.db import OperationalError, connection
-from filelock import FileLock, Timeout
 
 from occupancy.vision.errors import BadInput
-from parkweb import environment
+from parkweb import environment, schema, startup
 
 
 def add_server_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--port", type=_port, default=8000, help="default: 8000; 0 picks a free one"
     )
+    add_data_dir_argument(parser)
+
+
+def add_data_dir_argument(parser: ArgumentParser) -> None:
     parser.add_argument("--data-dir", type=Path, help="where the database and files are kept")
 
 
@@ -48,43 +49,33 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+def set_up(data_dir: Path | None) -> None:
+    if data_dir:
+        os.environ["PARKWEB_DATA_DIR"] = str(data_dir.expanduser().resolve())
+    django.setup()
+
+
 @contextmanager
 def migrated(data_dir: Path) -> Iterator[None]:
     """Sets Django up on `data_dir`. An embedded server has that folder to itself."""
-    os.environ["PARKWEB_DATA_DIR"] = str(data_dir.expanduser().resolve())
-    django.setup()
-    with ExitStack() as held:
-        if settings.EMBEDDED:
-            try:
-                held.enter_context(FileLock(settings.DATA_DIR / "server.lock", timeout=0))
-            except Timeout:
-                raise BadInput(f"another server is using {settings.DATA_DIR}") from None
-        check_services()
-        call_command("migrate", verbosity=0, interactive=False)
+    set_up(data_dir)
+    with startup.own_data_folder():
+        startup.check_services()
+        schema.migrate()
+        startup.join("web")
         yield
 
 
-def check_services() -> None:
-    import redis
-
-    try:
-        connection.ensure_connection()
-    except OperationalError as error:
-        raise BadInput(f"cannot open the database: {str(error).splitlines()[0]}") from None
-    try:
-        if not settings.EMBEDDED:
-            redis.Redis.from_url(settings.REDIS_URL, socket_connect_timeout=5).ping()
-    except (redis.RedisError, ValueError) as error:
-        raise BadInput(f"cannot reach REDIS_URL: {error}") from None
-
-
 def require_production(command: str) -> None:
+    """Returns once the database is migrated, with this process's heartbeat going."""
     if not any(environment.service_urls()):
         raise BadInput(
             f"{command} needs DATABASE_URL and REDIS_URL; without them, serve does all the work"
         )
     django.setup()
-    check_services()
+    startup.check_services()
+    schema.wait_until_migrated()
+    startup.join(command)
 
 
 def serve(listener: socket.socket, announcement: list[str]) -> int:

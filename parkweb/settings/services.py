@@ -4,13 +4,39 @@ from typing import Any
 
 import dj_database_url
 
+from occupancy.vision.errors import BadInput
 from parkweb import environment
 from parkweb.settings.site import DATA_DIR
 
 DATABASE_URL, REDIS_URL = environment.service_urls()
 EMBEDDED = not DATABASE_URL
 
+# A host that vanishes closes no connection, so without these a thread could wait for hours.
+_POSTGRESQL_TIMEOUTS = {
+    "connect_timeout": 5,
+    "keepalives_idle": 15,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 30_000,
+}
+_REDIS_TIMEOUTS = {"socket_connect_timeout": 5, "socket_timeout": 10, "socket_keepalive": True}
+
+
+def _postgresql(url: str) -> dict[str, Any]:
+    try:
+        database = dj_database_url.parse(url, conn_max_age=600, conn_health_checks=True)
+    except ValueError:
+        database = {}
+    if database.get("ENGINE") != "django.db.backends.postgresql" or not database["NAME"]:
+        raise BadInput(
+            "DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME, "
+            "with any symbols in the password percent-encoded"
+        )
+    return {**database, "OPTIONS": _POSTGRESQL_TIMEOUTS | database.get("OPTIONS", {})}
+
+
 DATABASES: dict[str, Any]
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 CACHES: dict[str, Any]
 CHANNEL_LAYERS: dict[str, Any]
 if EMBEDDED:
@@ -41,21 +67,21 @@ if EMBEDDED:
     # With a limit, the in-memory worker would wait seconds for its own acknowledgements.
     CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 else:
-    DATABASES = {
-        "default": dj_database_url.parse(DATABASE_URL, conn_max_age=600, conn_health_checks=True)
-    }
+    DATABASES = {"default": _postgresql(DATABASE_URL)}
     CACHES = {
         name: {
-            "BACKEND": "django.core.cache.backends.redis.RedisCache",
+            "BACKEND": "parkweb.redis_cache.SharedRedisCache",
             "LOCATION": REDIS_URL,
             "KEY_PREFIX": f"parkweb:{name}",
+            "OPTIONS": _REDIS_TIMEOUTS,
         }
         for name in ("default", "rate_limits")
     }
     CHANNEL_LAYERS = {
         "default": {
             "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
-            "CONFIG": {"hosts": [REDIS_URL], "prefix": "parkweb"},
+            "CONFIG": {"hosts": [{"address": REDIS_URL, **_REDIS_TIMEOUTS}], "prefix": "parkweb"},
         }
     }
     CELERY_BROKER_URL = REDIS_URL
+    CELERY_BROKER_TRANSPORT_OPTIONS = _REDIS_TIMEOUTS

@@ -1,6 +1,4 @@
-"""The site itself: its keys, apps, middleware, files and logs."""
-
-import os
+"""The site itself: its key, apps, middleware and logs."""
 
 import django_stubs_ext
 
@@ -13,13 +11,9 @@ DATA_DIR = environment.data_dir()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 # How people reach this site, for the links in emails and feeds.
-SITE_URL = os.environ.get("PARKWEB_URL", "").rstrip("/")
+SITE_URL = environment.web_address("PARKWEB_URL")
 SECRET_KEY = environment.secret_key(DATA_DIR)
 DEBUG = False
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.words("PARKWEB_ALLOWED_HOSTS")]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = bool(environment.whole_number("PARKWEB_HTTPS", 0))
-SESSION_COOKIE_NAME = "parkweb_session"
-CSRF_COOKIE_NAME = "parkweb_csrf"
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -57,7 +51,6 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"{_VALIDATORS}.CommonPasswordValidator"},
 ]
 
-MEDIA_ROOT = DATA_DIR / "files"
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
@@ -67,8 +60,11 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "plain"},
+        "metrics": {"class": "occupancy.metrics.ErrorCounter", "level": "ERROR"},
+    },
+    "root": {"handlers": ["stderr", "metrics"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},

@@ -1,0 +1,1 @@
+"""Backups that fit either database and either store of files."""

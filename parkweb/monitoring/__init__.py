@@ -1,0 +1,1 @@
+"""Health, metrics and the status page, for all processes on all hosts."""
