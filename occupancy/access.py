@@ -5,14 +5,18 @@ import secrets
 from datetime import timedelta
 
 from django.contrib.auth.models import AnonymousUser, User
-from django.db.models import F, Q, QuerySet, Value
+from django.db.models import CharField, F, Q, QuerySet, Value
 from django.utils import timezone
 
+from occupancy.compiled import Argument, Compiled, columns, instance
 from occupancy.live import messages
 from occupancy.models import ApiToken, Camera, Lot, Role
 
 Visitor = User | AnonymousUser
 _USE_NOTED_EVERY = timedelta(minutes=5)
+_CAMERA = Compiled(
+    Camera.objects.filter(token_digest=Argument("digest", CharField)).values_list(*columns(Camera))
+)
 
 
 def lots_of(user: Visitor) -> QuerySet[Lot]:
@@ -62,7 +66,8 @@ def user_with_token(authorization: str) -> User | None:
 
 
 def camera_with_token(authorization: str) -> Camera | None:
-    return Camera.objects.filter(token_digest=_bearer_digest(authorization)).first()
+    rows = _CAMERA.rows(digest=_bearer_digest(authorization))
+    return instance(Camera, iter(rows[0])) if rows else None
 
 
 def _bearer_digest(authorization: str) -> str:

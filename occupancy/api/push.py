@@ -13,7 +13,6 @@ from occupancy.api.errors import TooLarge
 from occupancy.api.scoped import validated
 from occupancy.api.wire import check_body_size
 from occupancy.pipeline.intake import receive_frame
-from occupancy.pipeline.loading import camera_with_digest
 from occupancy.vision.frames import MAX_FRAME_BYTES
 
 _IMAGE = {"type": "string", "format": "binary"}
@@ -42,7 +41,7 @@ class PushFrame(views.APIView):
     )
     def post(self, request: Request) -> Response:
         """Sends one frame, as the whole body or as the one file of a multipart form."""
-        camera = camera_with_digest(access._bearer_digest(request.headers.get("Authorization", "")))
+        camera = access.camera_with_token(request.headers.get("Authorization", ""))
         if not camera or camera.source != "push":
             raise exceptions.AuthenticationFailed("The camera token is wrong or has been replaced.")
         if not camera.is_enabled:

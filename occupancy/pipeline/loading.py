@@ -1,7 +1,5 @@
 """Loads what a frame needs to know of its camera, at each end of the queue."""
 
-from django.db.models import CharField
-
 from occupancy.compiled import Argument, Compiled, columns, instance
 from occupancy.models import Camera, Lot, Viewpoint
 
@@ -9,19 +7,12 @@ _BULKY = "readings", "ground"
 _KEY = Argument("key")
 _OWN = columns(Viewpoint, left_out=_BULKY)
 
-_CAMERA = Compiled(
-    Camera.objects.filter(token_digest=Argument("digest", CharField)).values_list(*columns(Camera))
-)
 _OF_CAMERA = Compiled(Viewpoint.objects.filter(camera=_KEY).values_list(*_OWN))
 _ENABLED = Compiled(
     Viewpoint.objects.filter(pk=_KEY, camera__is_enabled=True).values_list(
         *_OWN, *columns(Camera, "camera__"), *columns(Lot, "camera__lot__")
     )
 )
-
-
-def camera_with_digest(digest: str) -> Camera | None:
-    return next((instance(Camera, iter(row)) for row in _CAMERA.rows(digest=digest)), None)
 
 
 def viewpoints_of(camera: Camera) -> list[Viewpoint]:

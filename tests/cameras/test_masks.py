@@ -58,7 +58,7 @@ def test_a_new_mask_reaches_every_picture_that_is_already_kept(
         for _ in range(3):
             mask_collected_frames(installed.at(600))
         assert Label.objects.count() == labels
-        installed.show(lot.frame(("B2",)), 0)
+        installed.show(lot.frame(("B2",)), 3600)
     files = [path for path in settings.MEDIA_ROOT.rglob("*") if path.is_file()]
     assert len(files) == installed.lot.training_frames.count() >= 3
     assert all(hides_the_corner(path.read_bytes()) for path in files)

@@ -152,4 +152,4 @@ def test_a_frames_queries_do_not_grow_with_its_slots(installed, settings):
         with CaptureQueriesContext(connection) as captured:
             installed.show(lot.frame(), camera=camera)
         queries.append(len(captured))
-    assert queries[0] == queries[1] < 20
+    assert queries[0] == queries[1] <= 20

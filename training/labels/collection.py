@@ -1,8 +1,10 @@
-"""Keeps frames worth labelling: one now and then, and the pair around each state change."""
+"""Keeps frames worth labelling: one now and then, and the pairs around state changes."""
 
+import random
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from django.core.cache import cache
 from django.core.files.storage import default_storage
@@ -19,7 +21,9 @@ from occupancy.vision.reading import state_of
 from training.labels.store import NewFiles, digest_of, new_files
 from training.models import CollectionSettings, Label, Origin, Source, TrainingFrame
 
-_PERIOD_S = 30 * 60
+_PERIOD = timedelta(minutes=30)
+# Every change of a busy lot would fill its budget within hours, all in the same light.
+_BETWEEN_PAIRS = timedelta(minutes=10)
 _REMEMBERED_S = 2 * 3600
 
 
@@ -30,36 +34,54 @@ class _Sighting:
     signatures: Array
 
 
+class _Plan(NamedTuple):
+    periodic_at: datetime
+    pair_at: datetime
+    """A change before this is not kept."""
+    remembered_at: datetime | None = None
+    turn: int = 0
+
+
 def collect(analysed: AnalysedFrame) -> None:
     """A frame observer."""
     viewpoint, signatures = analysed.viewpoint, analysed.reading.signatures
     if signatures is None:
         return
     now = _Sighting(analysed.received, analysed.reading.known(), signatures)
-    if cache.add(f"collected:{viewpoint.pk}:{viewpoint.revision}", True, _PERIOD_S):
+    at, prefix = analysed.received.received_at, _memory_prefix(viewpoint)
+    plan = (before := cache.get(prefix)) or _Plan(at, at)
+    entries: dict[str, object] = {}
+    if at >= plan.periodic_at:
         _keep(analysed, now, Origin.PERIODIC, range(len(analysed.slots)))
-    position = {slot: index for index, slot in enumerate(analysed.slots)}
+        # Unevenly, or cameras that started together would store their frames together for ever.
+        plan = plan._replace(periodic_at=at + _PERIOD * random.uniform(0.75, 1.25))
+    if at >= plan.pair_at and _keep_pair(analysed, now):
+        plan = plan._replace(pair_at=at + _BETWEEN_PAIRS)
+    # Two frames a debouncing time apart, so that one of them predates any change.
+    debounce = timedelta(seconds=viewpoint.camera.lot.debounce_s)
+    is_wanted = at >= plan.pair_at - 2 * debounce - viewpoint.camera.reading_lifetime
+    if is_wanted and (not plan.remembered_at or abs(at - plan.remembered_at) > debounce):
+        entries[f"{prefix}:{plan.turn}"] = now
+        plan = plan._replace(remembered_at=at, turn=1 - plan.turn)
+    if plan != before:
+        cache.set_many(entries | {prefix: plan}, _REMEMBERED_S)
+
+
+def _keep_pair(analysed: AnalysedFrame, now: _Sighting) -> bool:
+    """Whether a car has come or gone."""
     flips = {
-        position[c.slot]: c.before
-        for c in analysed.changes
-        if {c.before, c.after} == {"free", "occupied"}
+        analysed.slots.index(change.slot): change.before
+        for change in analysed.changes
+        if {change.before, change.after} == {"free", "occupied"}
     }
+    if not flips:
+        return False
     _keep(analysed, now, Origin.AFTER_CHANGE, flips)
-    for sighting in _remembered(viewpoint) if flips else []:
-        before = [
-            index for index, state in flips.items() if state_of(sighting.readings[index]) == state
-        ]
+    for sighting in _remembered(analysed.viewpoint):
+        before = [i for i, state in flips.items() if state_of(sighting.readings[i]) == state]
         _keep(analysed, sighting, Origin.BEFORE_CHANGE, before)
         flips = {index: state for index, state in flips.items() if index not in before}
-    _remember(viewpoint, now)
-
-
-def _remember(viewpoint: Viewpoint, sighting: _Sighting) -> None:
-    """Keeps two frames a debouncing time apart, so that one of them predates any change."""
-    prefix, at = _memory_prefix(viewpoint), sighting.received.received_at
-    kept_at, turn = cache.get(prefix, (None, 0))
-    if not kept_at or at - kept_at > timedelta(seconds=viewpoint.camera.lot.debounce_s):
-        cache.set_many({prefix: (at, 1 - turn), f"{prefix}:{turn}": sighting}, _REMEMBERED_S)
+    return True
 
 
 def _remembered(viewpoint: Viewpoint) -> list[_Sighting]:
@@ -70,12 +92,12 @@ def _remembered(viewpoint: Viewpoint) -> list[_Sighting]:
 
 def forget_remembered(viewpoint: Viewpoint) -> None:
     """Those of earlier revisions too, which stay in the cache until they expire."""
-    prefixes = [f"remembered:{viewpoint.pk}:{each}" for each in range(viewpoint.revision + 1)]
+    prefixes = [f"collecting:{viewpoint.pk}:{each}" for each in range(viewpoint.revision + 1)]
     cache.delete_many([f"{prefix}{part}" for prefix in prefixes for part in ("", ":0", ":1")])
 
 
 def _memory_prefix(viewpoint: Viewpoint) -> str:
-    return f"remembered:{viewpoint.pk}:{viewpoint.revision}"
+    return f"collecting:{viewpoint.pk}:{viewpoint.revision}"
 
 
 def _keep(
