@@ -3,6 +3,7 @@
 import os
 import random
 import sys
+from collections import defaultdict
 from datetime import timedelta
 
 import django
@@ -39,25 +40,33 @@ def fill(count: int) -> None:
     )
     levels = Level.objects.bulk_create(Level(lot=lot, name="Ground") for lot in lots)
     cameras = Camera.objects.bulk_create(Camera(lot=lot, interval_s=3600) for lot in lots)
-    slots = Slot.objects.bulk_create(
-        Slot(
-            lot_id=level.lot_id,
-            level_id=level.pk,
-            name=f"A{n}",
-            kind="ev" if n < 2 else "standard",
-            state="free" if rng.random() < 0.3 else "occupied",
-        )
-        for level in levels
+    Slot.objects.bulk_create(
+        Slot(lot=lots[0], level=levels[0], name=f"A{n}", kind="ev" if n < 2 else "standard")
         for n in range(SLOTS)
     )
+    # The first lot's slots are copied in SQL, which is ten times quicker than through the ORM.
+    fields = (field.column for field in Slot._meta.concrete_fields if not field.primary_key)
+    state = "CASE WHEN (s.id * 7 + l.id * 13) %% 10 < 3 THEN 'free' ELSE 'occupied' END"
+    values = {f'"{name}"': f's."{name}"' for name in fields}
+    values |= {'"lot_id"': "l.lot_id", '"level_id"': "l.id", '"state"': state}
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"""INSERT INTO occupancy_slot ({", ".join(values)}) SELECT {", ".join(values.values())}
+            FROM occupancy_level l, occupancy_slot s WHERE l.id > %s AND s.lot_id = %s
+            ORDER BY l.id, s.id""",
+            [levels[0].pk, lots[0].pk],
+        )
+    readings: dict[int, dict[int, tuple[float, float]]] = defaultdict(dict)
+    for lot_id, key, state in Slot.objects.values_list("lot", "pk", "state"):
+        readings[lot_id][key] = float(state != "free"), 1
     Viewpoint.objects.bulk_create(
         Viewpoint(
             camera=camera,
-            readings={s.pk: (s.state != "free", 1) for s in slots[n * SLOTS : (n + 1) * SLOTS]},
+            readings=readings[camera.lot_id],
             read_at=now,
             fresh_until=now + timedelta(hours=3),
         )
-        for n, camera in enumerate(cameras)
+        for camera in cameras
     )
     with connection.cursor() as cursor:
         cursor.execute(

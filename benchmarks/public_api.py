@@ -30,7 +30,7 @@ from tests.support.site import Site
 Rows = Iterator[tuple[str, str]]
 
 _AVAILABILITY = "/api/v1/lots/north/availability/"
-_LOTS, _SOCKETS, _ROUNDS, _CONNECTIONS = 5000, 500, 30, 32
+_LOTS, _SOCKETS, _ROUNDS, _CONNECTIONS = 5000, 500, 20, 32
 _FRAMES = (*lot.SOME, "A2"), lot.SOME
 _MS = {"us": 0.001, "ms": 1, "s": 1000}
 
@@ -141,13 +141,16 @@ def among_many_lots(site: Any, folder: Path, seconds: int) -> Rows:
     with (cold := Stopwatch()):
         client.get("/api/v1/availability/")
     yield f"{_LOTS:,} lots of {SLOTS} slots: all availability, first call", f"{cold.ms[0]:,.0f} ms"
+    before = processor_s(site)
+    time.sleep(2)
+    yield "The server's own work meanwhile", f"{(processor_s(site) - before) / 2:.2f} cores"
     for name, path, rounds in (
-        ("All availability", "availability/?", 5),
-        ("ParkAPI", "feeds/parkapi/?", 5),
+        ("All availability", "availability/?", 3),
+        ("ParkAPI", "feeds/parkapi/?", 3),
         ("Nearest 100 within 5 km", "lots/?", 60),
         ("Nearest 20 within 5 km with a free EV slot", "lots/?kind=ev&page_size=20&", 60),
         ("Nearest 20 of all", "lots/?radius_m=100000&page_size=20&", 20),
-        ("Nearest 20 of all with a free EV slot", "lots/?radius_m=100000&kind=ev&page_size=20&", 5),
+        ("Nearest 20 of all with a free EV slot", "lots/?radius_m=100000&kind=ev&page_size=20&", 3),
     ):
         stopwatch = Stopwatch()
         for _ in range(rounds):  # A new place each time, so that none is cached.
