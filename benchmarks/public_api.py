@@ -11,7 +11,7 @@ import sys
 import time
 from argparse import ArgumentParser
 from collections.abc import Iterator
-from contextlib import ExitStack, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from http.client import HTTPConnection
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,8 +24,8 @@ import orjson
 from benchmarks.common import Stopwatch, print_table
 from benchmarks.many_lots import LATITUDES, LONGITUDES, SLOTS
 from tests.support import lot
-from tests.support.processes import eventually, postgresql, redis
-from tests.support.site import Site
+from tests.support.processes import eventually
+from tests.support.site import running_site
 
 Rows = Iterator[tuple[str, str]]
 
@@ -136,7 +136,7 @@ def fan_out(site: Any, push: Any, case: str) -> Rows:
     yield f"First socket to last{case}", spread(first_to_last)
 
 
-def among_many_lots(site: Any, folder: Path, seconds: int) -> Rows:
+def among_many_lots(site: Any, seconds: int) -> Rows:
     client, rng = Client(site), random.Random(0)
     with (cold := Stopwatch()):
         client.get("/api/v1/availability/")
@@ -158,7 +158,7 @@ def among_many_lots(site: Any, folder: Path, seconds: int) -> Rows:
             with stopwatch:
                 client.get(f"/api/v1/{path}near={near}")
         yield name, spread(stopwatch.ms)
-    script = folder / "any_lot.lua"
+    script = site.folder / "any_lot.lua"
     path = '"/api/v1/lots/many-" .. math.random(0, 299) .. "/availability/"'
     script.write_text(f'request = function() return wrk.format("GET", {path}) end')
     for number in range(300):
@@ -166,45 +166,43 @@ def among_many_lots(site: Any, folder: Path, seconds: int) -> Rows:
     yield "Availability of 300 lots at random", load(site, "", seconds, "-s", str(script))[1]
 
 
-def timings(folder: Path, processes: ExitStack, environment: dict[str, str], seconds: int) -> Rows:
+@contextmanager
+def site_with_a_lot(mode: str, **environment: str) -> Iterator[tuple[Any, Any]]:
+    """The site, and a function that pushes a frame."""
     # High enough never to refuse, so that each request is still counted.
-    os.environ |= {"PARKWEB_PUBLIC_RATE_LIMIT": "100000000", "PARKWEB_PUBLIC_CACHE_MB": "0"}
-    site = Site(folder, processes, environment)
-    push = site.add_lot("north", is_public=True)
-    push(lot.frame())
-    eventually(lambda: site.http.get(_AVAILABILITY).json()["free"])
-    baseline, result = load(site, _AVAILABILITY, seconds)
+    environment["PARKWEB_PUBLIC_RATE_LIMIT"] = "100000000"
+    with TemporaryDirectory() as folder, running_site(Path(folder), mode, **environment) as site:
+        push = site.add_lot("north", is_public=True)
+        push(lot.frame())
+        eventually(lambda: site.http.get(_AVAILABILITY).json()["free"])
+        yield site, push
+
+
+def timings(mode: str, seconds: int) -> Rows:
+    with site_with_a_lot(mode, PARKWEB_PUBLIC_CACHE_MB="0") as (site, _):
+        baseline, result = load(site, _AVAILABILITY, seconds)
     yield "Baseline: availability, uncached", result
-    site.server.stop()
-    del os.environ["PARKWEB_PUBLIC_CACHE_MB"]
-    site.start_server()
-    site.http.get(_AVAILABILITY)
-    rate, result = load(site, _AVAILABILITY, seconds)
-    yield "Availability", f"{result}: {rate / baseline:.0f} times the baseline"
-    yield from freshness(site, push)
-    yield from fan_out(site, push, "")
-    with stall_a_client(site):
-        yield from fan_out(site, push, ", with a stalled client")
-    filling = os.environ | environment | {"PARKWEB_DATA_DIR": str(folder / "data")}
-    site.server.stop()
-    subprocess.run(
-        [sys.executable, "-m", "benchmarks.many_lots", str(_LOTS)], env=filling, check=True
-    )
-    site.start_server()
-    yield from among_many_lots(site, folder, seconds)
+    with site_with_a_lot(mode) as (site, push):
+        rate, result = load(site, _AVAILABILITY, seconds)
+        yield "Availability", f"{result}: {rate / baseline:.0f} times the baseline"
+        yield from freshness(site, push)
+        yield from fan_out(site, push, "")
+        with stall_a_client(site):
+            yield from fan_out(site, push, ", with a stalled client")
+        site.server.stop()
+        fill = [sys.executable, "-m", "benchmarks.many_lots", str(_LOTS)]
+        subprocess.run(fill, env=os.environ | site.environment, check=True)
+        site.start_server()
+        yield from among_many_lots(site, seconds)
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--mode", choices=("embedded", "production"), default="embedded")
+    parser.add_argument("--mode", choices=("embedded", "production"), default="production")
     parser.add_argument("--seconds", type=int, default=4, help="of each run of wrk")
     options = parser.parse_args()
-    with TemporaryDirectory() as name, redirect_stdout(None), ExitStack() as processes:
-        folder, environment = Path(name), {}
-        if options.mode == "production":
-            environment["DATABASE_URL"] = processes.enter_context(postgresql())
-            environment["REDIS_URL"] = processes.enter_context(redis(folder))
-        rows = list(timings(folder, processes, environment, options.seconds))
+    with redirect_stdout(None):
+        rows = list(timings(options.mode, options.seconds))
     print_table(("What", options.mode.title()), rows)
 
 

@@ -49,9 +49,14 @@ def send_to_members(lot_id: int, message: dict[str, Any], role: Role = Role.VIEW
     _publish(lot_id, {"type": "members", "role": role.value, "text": text})
 
 
+def send_members_changed(lot_id: int) -> None:
+    """Makes every socket check its access, when nothing public has changed."""
+    _publish(lot_id, {"type": "access"})
+
+
 def send_access_changed(lot_id: int) -> None:
     """Returns only once no web process still trusts what it had cached of the lot."""
-    _publish(lot_id, {"type": "access"})
+    send_members_changed(lot_id)
     transaction.on_commit(lambda: time.sleep(settings.PUBLIC_CACHE_TRUST_S))
 
 

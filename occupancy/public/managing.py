@@ -60,13 +60,17 @@ class Listings(LotScopedViewSet):
 
 
 class AppKeySerializer(KeyedSerializer):
-    token = serializers.CharField(
-        read_only=True, help_text="Given once, when the key is made. Send it as X-API-Key."
-    )
+    class Meta:
+        model = AppKey
+        fields = ("key", "name", "requests_per_minute", "created_at")
+
+
+class NewAppKeySerializer(KeyedSerializer):
+    token = serializers.CharField(read_only=True, help_text="Given once. Send it as X-API-Key.")
 
     class Meta:
         model = AppKey
-        fields = ("key", "name", "requests_per_minute", "created_at", "token")
+        fields = (*AppKeySerializer.Meta.fields, "token")
 
     def create(self, validated_data: dict[str, Any]) -> AppKey:
         token, digest = access.new_token("pwa")
@@ -86,9 +90,11 @@ class AppKeys(
     """Keys that give an app its own quota of the public API. For site administrators only."""
 
     queryset = AppKey.objects.all()
-    serializer_class = AppKeySerializer
     lookup_url_kwarg = "key"
     lookup_value_regex = r"\d{1,18}"
+
+    def get_serializer_class(self) -> type[KeyedSerializer]:
+        return NewAppKeySerializer if self.action == "create" else AppKeySerializer
 
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)

@@ -1,7 +1,6 @@
 """Counts public requests by address or by app key, in each web process on its own."""
 
 import asyncio
-import hashlib
 import ipaddress
 import math
 import time
@@ -11,6 +10,7 @@ from typing import NamedTuple
 
 from cachetools import TTLCache
 
+from occupancy.access import digest_of
 from occupancy.models import AppKey
 from occupancy.public.cache import from_database
 
@@ -63,7 +63,7 @@ class AppKeys:
         self._turn = asyncio.Lock()
 
     async def quota_of(self, token: bytes) -> Quota | None:
-        digest = hashlib.sha256(token.strip()).hexdigest()
+        digest = digest_of(token.decode("latin-1").strip())
         trusted_s = KEYS_TRUSTED_S if digest in self._quotas else _UNKNOWN_KEY_TRUSTED_S
         if self._read_at < (oldest := time.monotonic() - trusted_s):
             async with self._turn:

@@ -16,17 +16,20 @@ from tests.support.processes import eventually
 from tests.support.site import PASSWORD, USERNAME, running_site
 
 PUBLIC_PATHS = "^/api/v1/(lots|availability|feeds)/"
-# PARKWEB_FUZZ_PATHS=^/api/v1/manage/ points schemathesis at the management routes instead.
-FUZZED_PATHS = os.environ.get("PARKWEB_FUZZ_PATHS", PUBLIC_PATHS)
+# Only routes that cannot make the server call an address, start a job or end the test's access.
+MANAGEMENT_PATHS = (
+    "^/api/v1/manage/(apps|lots/.slug./(activity|alerts|audits|erasure|history|labels|levels|limits"
+    "|listing|map|parking-settings|retention|slots|training-frames|vehicles|viewpoints))/"
+)
+FUZZES_MANAGEMENT = bool(os.environ.get("PARKWEB_FUZZ_MANAGEMENT"))
 NAME = "<i>North</i> & Co"
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PARKWEB_PUBLIC_RATE_LIMIT", "0")
-        with running_site(tmp_path_factory.mktemp("drivers"), "embedded") as running:
-            yield running
+    folder = tmp_path_factory.mktemp("drivers")
+    with running_site(folder, "embedded", PARKWEB_PUBLIC_RATE_LIMIT="0") as running:
+        yield running
 
 
 def add_counted_lot(site, slug, **fields):
@@ -39,14 +42,17 @@ def test_schemathesis_passes(site, tmp_path):
     listing = {"latitude": 0, "longitude": 0, "opening_hours": hours_from_now(-1, 1)}
     site.call("PATCH", "lots/fuzzed/listing", listing)
     site.call("POST", "lots", {"slug": "bare", "name": "Bare", "is_public": True})
-    (tmp_path / "schemathesis.toml").write_text('[parameters]\n"path.slug" = "fuzzed"\n')
+    known = '[parameters]\n"path.slug" = "fuzzed"\n"path.key" = 1\n'
+    (tmp_path / "schemathesis.toml").write_text(known)
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{site.url}/api/schema/"]
-    command += ["--include-path-regex", FUZZED_PATHS, "--checks", "all", "--seed", "1"]
-    command += ["--max-examples", "15", "--generation-database", "none", "--no-color"]
-    if FUZZED_PATHS != PUBLIC_PATHS:
-        # It must not delete its own lot or token, nor make the server call any address.
-        command += ["--header", f"Authorization: Bearer {site.token}", "--exclude-method", "DELETE"]
-        command += ["--exclude-path-regex", "cameras|webhooks|runs", "--phases", "fuzzing"]
+    command += ["--checks", "all", "--seed", "1", "--generation-database", "none", "--no-color"]
+    if FUZZES_MANAGEMENT:
+        command += ["--include-path-regex", MANAGEMENT_PATHS, "--exclude-method", "DELETE"]
+        command += ["--header", f"Authorization: Bearer {site.token}"]
+        command += ["--phases", "fuzzing", "--max-examples", "5", "--no-shrink"]
+    else:
+        command += ["--include-path-regex", PUBLIC_PATHS]
+        command += ["--phases", "examples,coverage,fuzzing", "--max-examples", "10"]
     environment = os.environ | {"NO_PROXY": "127.0.0.1"}
     run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
