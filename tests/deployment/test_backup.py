@@ -29,7 +29,6 @@ from parkweb.backups import tables
 from parkweb.backups.files import FileCopier
 from parkweb.backups.restoring import restore_backup
 from parkweb.backups.saving import save_backup
-from tests.platform.test_upgrade import FIRST_RELEASE
 from tests.support import lot
 from tests.support.processes import run_command
 
@@ -135,8 +134,8 @@ def test_a_backup_is_of_one_moment_and_holds_up_no_writer(backup, installed, set
     assert everything(settings) == at_that_moment[0]
 
 
-def test_a_backup_of_the_first_release_is_migrated_as_it_is_restored(backup, settings):
-    MigrationExecutor(connection).migrate(FIRST_RELEASE)
+def test_a_backup_of_an_earlier_release_is_migrated_as_it_is_restored(backup, settings):
+    MigrationExecutor(connection).migrate([("occupancy", "0004_real_cameras")])
     try:
         save_backup(backup)
     finally:
