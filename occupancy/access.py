@@ -40,8 +40,7 @@ def recheck_sockets(user: Visitor) -> None:
             Lot.objects.all() if user.is_superuser else Lot.objects.filter(memberships__user=user)
         )
         for key in lots.values_list("pk", flat=True):
-            # Nothing public has changed, so this skips each lot's wait for the public caches.
-            messages._publish(key, {"type": "access"})
+            messages.send_members_changed(key)
 
 
 def new_token(prefix: str) -> tuple[str, str]:

@@ -9,6 +9,7 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import path, re_path
 
 import parkweb.celery  # noqa: F401  Views queue tasks, and this also names the settings.
+from parkweb.frame_door import FrameDoor
 
 
 class NoSuchSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
@@ -27,7 +28,7 @@ def _application() -> Any:
         path("ws/lots/<slug:slug>/", LotConsumer.as_asgi()),
         re_path("", NoSuchSocket.as_asgi()),
     ]
-    http = PublicGateway(WSGIMiddleware(wsgi))
+    http = PublicGateway(FrameDoor(WSGIMiddleware(wsgi)))
     return ProtocolTypeRouter({"http": http, "websocket": URLRouter(sockets)})
 
 

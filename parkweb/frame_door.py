@@ -14,7 +14,7 @@ from occupancy import metrics
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
-Application = Callable[[Message, Receive, Send], Awaitable[None]]
+Application = Callable[..., Awaitable[None]]
 
 _PATH = "/api/v1/frames/"
 # A larger frame is read only once its token has been checked.

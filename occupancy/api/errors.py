@@ -1,16 +1,23 @@
 """One shape for every error: a sentence, a code and, for bad fields, what is wrong with each."""
 
+import logging
 from collections.abc import Iterator
 from typing import Any
 
 from django.core.exceptions import SuspiciousOperation
-from django.db import IntegrityError
+from django.db import IntegrityError, InterfaceError, OperationalError
 from django.http import HttpRequest, JsonResponse
+from kombu.exceptions import OperationalError as BrokerError
+from redis import RedisError
 from rest_framework import exceptions, views
 from rest_framework.response import Response
 
 from occupancy.editor.merging import EditConflict
 from occupancy.vision.errors import BadInput
+
+logger = logging.getLogger(__name__)
+
+_OUTAGES = OperationalError, InterfaceError, RedisError, BrokerError, OSError
 
 
 class Conflict(exceptions.APIException):
@@ -30,6 +37,12 @@ class TooLarge(exceptions.APIException):
     default_code = "too_large"
 
 
+class Unavailable(exceptions.APIException):
+    status_code = 503
+    default_code = "unavailable"
+    default_detail = "The server cannot reach or write to its storage just now. Try again shortly."
+
+
 def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, BadInput | SuspiciousOperation):
         error = exceptions.ValidationError(str(error))
@@ -37,6 +50,9 @@ def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
         error = Conflict(str(error), "edit_conflict")
     elif isinstance(error, IntegrityError):
         error = Conflict()
+    elif isinstance(error, _OUTAGES):
+        logger.error("A request to %s failed", context["request"].path, exc_info=error)
+        error = Unavailable()
     if (response := views.exception_handler(error, context)) is None:
         return None
     if isinstance(error, exceptions.ValidationError):

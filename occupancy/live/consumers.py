@@ -17,9 +17,10 @@ from occupancy import access
 from occupancy.live import hub
 from occupancy.models import Lot
 
-ACCESS_ENDED, TOO_SLOW = 4403, 4408
+UNCONFIRMED, ACCESS_ENDED, TOO_SLOW = 1011, 4403, 4408
 _BACKLOG = 256
-# Signing out and revoking a token send no message, so members are also rechecked by the clock.
+# Tokens and sessions expire without a message, and messages get lost, so members are also
+# rechecked by the clock.
 _RECHECK_MEMBERS_S = 20
 
 
@@ -28,7 +29,7 @@ class LotConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     channel_layer_alias = "none"
     role = 0
     lot_id: int | None = None
-    _is_dismissed = False
+    _ending_with: int | None = None
 
     async def connect(self) -> None:
         if not (granted := await self._access()):
@@ -60,7 +61,11 @@ class LotConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         self._recheck.set()
 
     def dismiss(self) -> None:
-        self._is_dismissed = True
+        self._ending_with = ACCESS_ENDED
+        self._recheck.set()
+
+    def abandon(self) -> None:
+        self._ending_with = self._ending_with or UNCONFIRMED
         self._recheck.set()
 
     async def _write(self) -> None:
@@ -77,16 +82,16 @@ class LotConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
                         self._recheck.wait(), _RECHECK_MEMBERS_S if self.role else None
                     )
                 self._recheck.clear()
-                granted = None if self._is_dismissed else await self._access()
+                granted = None if self._ending_with else await self._access()
                 if not granted or granted[0] != self.lot_id:
                     break
                 was_member, self.role = bool(self.role), granted[1]
                 if was_member != bool(self.role):  # The public may see another snapshot.
                     hub.watch(granted[0], self)
         except Exception:  # Access that cannot be confirmed is not kept.
-            await self._end(1011)
+            await self._end(UNCONFIRMED)
         else:
-            await self._end(ACCESS_ENDED)
+            await self._end(self._ending_with or ACCESS_ENDED)
 
     async def _end(self, code: int) -> None:
         self._tasks[0].cancel()

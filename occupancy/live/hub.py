@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple, Protocol
@@ -22,6 +22,7 @@ CHECK_EVERY_S = 2.0
 _RETRY_S = 1.0
 # How long a committed message may be on its way before it counts as lost.
 _IN_TRANSIT_S = 1.0
+_CHECK_WITHIN_S = 20
 
 
 class Watcher(Protocol):
@@ -35,6 +36,9 @@ class Watcher(Protocol):
 
     def dismiss(self) -> None:
         """Access has ended, so there is nothing to check."""
+
+    def abandon(self) -> None:
+        """The states cannot be confirmed, so the socket must stop standing for them."""
 
 
 class Standing(NamedTuple):
@@ -55,7 +59,8 @@ class LotFeed:
         self._seq: int | None = None
         self._states: dict[str, str] = {}
         self._standing = Standing()
-        self._task = asyncio.create_task(self._follow_forever())
+        self._events: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
+        self._tasks = asyncio.create_task(self._listen()), asyncio.create_task(self._follow())
 
     def add(self, watcher: Watcher) -> None:
         self.watchers.add(watcher)
@@ -65,54 +70,54 @@ class LotFeed:
                 watcher.recheck_access()
 
     def stop(self) -> None:
-        self._task.cancel()
+        for task in self._tasks:
+            task.cancel()
 
-    async def _follow_forever(self) -> None:
+    def compare(self, seq: int, standing: Standing) -> None:
+        """With what the database held a moment ago, to catch lost messages."""
+        if self._seq is not None and standing != self._standing:
+            self._events.put_nowait({"type": "standing"})
+        self._events.put_nowait({"type": "check", "seq": seq})
+
+    def abandon(self) -> None:
+        self._seq = None
+        for watcher in self.watchers:
+            watcher.abandon()
+
+    async def _listen(self) -> None:
+        """Without Redis the feed goes on, as slowly as `compare` is called."""
+        layer, group = get_channel_layer(), group_of(self.lot_id)
         while True:
             try:
-                await self._follow()
-            except Exception:
-                logger.warning("Lost the messages of lot %s; retrying", self.lot_id, exc_info=True)
+                await layer.group_add(group, channel := await layer.new_channel())
+                try:
+                    self._events.put_nowait({"type": "check", "seq": 0})
+                    while True:
+                        self._events.put_nowait(await layer.receive(channel))
+                finally:
+                    with suppress(Exception):  # It must not take the place of a cancellation.
+                        await layer.group_discard(group, channel)
+            except Exception as error:
+                logger.warning("Lost the messages of lot %s; retrying: %s", self.lot_id, error)
                 self._recheck_access()
                 await asyncio.sleep(_RETRY_S)
 
     async def _follow(self) -> None:
-        layer, group = get_channel_layer(), group_of(self.lot_id)
-        channel = await layer.new_channel()
-        await layer.group_add(group, channel)
-        events: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
+        while True:
+            try:
+                await self._handle(await self._next_event())
+            except Exception as error:
+                logger.warning("Cannot confirm the states of lot %s: %s", self.lot_id, error)
+                self._standing = Standing()
+                self.abandon()
 
-        async def listen() -> None:
-            while True:
-                events.put_nowait(await layer.receive(channel))
-
-        async def check_now_and_then() -> None:
-            # Catches lost messages, and expires readings even with the scheduler dead.
-            while True:
-                seq, standing = await _settled(self.lot_id)
-                if self._seq is not None and standing != self._standing:
-                    events.put_nowait({"type": "standing"})
-                if self._seq is not None:
-                    await asyncio.sleep(_IN_TRANSIT_S)
-                events.put_nowait({"type": "check", "seq": seq})
-                await asyncio.sleep(CHECK_EVERY_S)
-
-        try:
-            async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(listen())
-                tasks.create_task(check_now_and_then())
-                while True:
-                    await self._handle(await self._next_event(events))
-        finally:
-            await layer.group_discard(group, channel)
-
-    async def _next_event(self, events: asyncio.Queue[dict[str, Any]]) -> dict[str, Any]:
+    async def _next_event(self) -> dict[str, Any]:
         until = self._standing.until
         wait_s = (until - timezone.now()).total_seconds() if until else None
         if wait_s is None or wait_s > 0:
             with suppress(TimeoutError):
                 async with asyncio.timeout(wait_s):
-                    return await events.get()
+                    return await self._events.get()
         return {"type": "standing"}
 
     async def _handle(self, event: dict[str, Any]) -> None:
@@ -166,10 +171,13 @@ class LotFeed:
 
 
 _feeds: dict[int, LotFeed] = {}
+_checking: list[asyncio.Task[None]] = []
 
 
 def watch(lot_id: int, watcher: Watcher) -> None:
     if lot_id not in _feeds:
+        if not _feeds:
+            _checking.append(asyncio.create_task(_check_now_and_then()))
         _feeds[lot_id] = LotFeed(lot_id)
     _feeds[lot_id].add(watcher)
 
@@ -179,27 +187,49 @@ def unwatch(lot_id: int, watcher: Watcher) -> None:
         feed.watchers.discard(watcher)
         if not feed.watchers:
             _feeds.pop(lot_id).stop()
+        if not _feeds:
+            _checking.pop().cancel()
+
+
+async def _check_now_and_then() -> None:
+    """One visit to the database for all lots. It expires readings even with the scheduler dead."""
+    while True:
+        await asyncio.sleep(CHECK_EVERY_S)
+        feeds = _feeds.copy()
+        try:
+            settled = await asyncio.wait_for(_settled(list(feeds)), _CHECK_WITHIN_S)
+        except Exception as error:
+            logger.warning("Cannot confirm the states of any lot: %r", error)
+            for feed in feeds.values():
+                feed.abandon()
+            continue
+        await asyncio.sleep(_IN_TRANSIT_S)
+        for key, feed in feeds.items():
+            feed.compare(*settled.get(key, (0, Standing())))
 
 
 def _standing_of(lot_id: int) -> Standing:
-    return _seq_and_standing(lot_id)[1]
+    return _seqs_and_standings([lot_id]).get(lot_id, (0, Standing()))[1]
 
 
-def _seq_and_standing(lot_id: int) -> tuple[int, Standing]:
-    columns = "seq", "is_public", "listing__opening_hours", "time_zone"
-    for seq, is_public, hours, zone in Lot.objects.filter(pk=lot_id).values_list(*columns):
-        return seq, Standing(is_public, *opening(hours, zone, timezone.now()))
-    return 0, Standing()
+def _seqs_and_standings(lot_ids: Collection[int]) -> dict[int, tuple[int, Standing]]:
+    columns, now = ("pk", "seq", "is_public", "listing__opening_hours", "time_zone"), timezone.now()
+    rows = Lot.objects.filter(pk__in=lot_ids).values_list(*columns)
+    return {
+        key: (seq, Standing(is_public, *opening(hours, zone, now)))
+        for key, seq, is_public, hours, zone in rows
+    }
 
 
 @database_sync_to_async
-def _settled(lot_id: int) -> tuple[int, Standing]:
-    expire_silent_cameras(timezone.now(), [lot_id])
-    return _seq_and_standing(lot_id)
+def _settled(lot_ids: list[int]) -> dict[int, tuple[int, Standing]]:
+    expire_silent_cameras(timezone.now(), lot_ids)
+    return _seqs_and_standings(lot_ids)
 
 
 @database_sync_to_async
 def _stored_states(lot_id: int) -> tuple[int, dict[str, str], Standing]:
+    expire_silent_cameras(timezone.now(), [lot_id])
     with locked_lot(lot_id) as lot:
         states = dict(Slot.objects.in_use().filter(lot=lot).values_list("name", "state"))
         return lot.seq, states, _standing_of(lot_id)
