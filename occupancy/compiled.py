@@ -1,13 +1,17 @@
 """Queries that every frame runs, built once: the ORM takes ten times as long to build as to run."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
+from weakref import WeakSet
 
 from django.db import DEFAULT_DB_ALIAS, connection, models
+from django.db.backends.utils import CursorWrapper
 from django.db.models.sql import Query, UpdateQuery
 
 Row = TypeVar("Row", bound=models.Model)
+_numbers = itertools.count()
 
 
 class Argument(models.Expression):
@@ -23,45 +27,57 @@ class Argument(models.Expression):
         return "%s", (self,)
 
 
+class _Statement(NamedTuple):
+    sql: str
+    parameters: Sequence[Any]
+    convert: Callable[[list[Any]], Iterable[Sequence[Any]]]
+
+
 class Compiled:
     """A `values_list` with `Argument`s in it, or the rows to make `updates` to."""
 
     def __init__(self, queryset: models.QuerySet[Any, Any], **updates: Any) -> None:
         self._query, self._updates = queryset.query, updates
+        self._name = f"compiled_{next(_numbers)}"
+        self._prepared_on: WeakSet[Any] = WeakSet()
 
     def rows(self, **arguments: Any) -> list[Sequence[Any]]:
-        compiler, sql, parameters, converters = self._statement
         with connection.cursor() as cursor:
-            cursor.execute(sql, _bound(parameters, arguments))
-            return list(compiler.apply_converters(cursor.fetchall(), converters))
+            self._execute(cursor, arguments)
+            return list(self._statement.convert(cursor.fetchall()))
 
     def update(self, **arguments: Any) -> int:
         """Returns how many rows matched."""
-        _, sql, parameters, _ = self._statement
         with connection.cursor() as cursor:
-            cursor.execute(sql, _bound(parameters, arguments))
+            self._execute(cursor, arguments)
             return int(cursor.rowcount)
 
+    def _execute(self, cursor: CursorWrapper, arguments: dict[str, Any]) -> None:
+        sql, parameters, _ = self._statement
+        values = [
+            each.output_field.get_db_prep_value(arguments[each.name], connection)
+            if isinstance(each, Argument)
+            else each
+            for each in parameters
+        ]
+        if connection.vendor == "postgresql":
+            # Planning also takes longer than running. SQLite's driver keeps its plans itself.
+            if connection.connection not in self._prepared_on:
+                numbered = sql % tuple(f"${number + 1}" for number in range(len(values)))
+                cursor.execute(f"PREPARE {self._name} AS {numbered}")
+                self._prepared_on.add(connection.connection)
+            sql = f"EXECUTE {self._name}({', '.join(['%s'] * len(values))})"
+        cursor.execute(sql, values)
+
     @cached_property
-    def _statement(self) -> tuple[Any, str, Sequence[Any], Any]:
-        query: Query = self._query.chain()
-        if self._updates:
-            query = query.chain(UpdateQuery)
-            assert isinstance(query, UpdateQuery)
+    def _statement(self) -> _Statement:
+        query: Query = self._query.chain(UpdateQuery if self._updates else None)
+        if isinstance(query, UpdateQuery):
             query.add_update_values(self._updates)
         compiler = query.get_compiler(DEFAULT_DB_ALIAS)
         sql, parameters = compiler.as_sql()
-        selected = [column for column, _, _ in compiler.select or ()]
-        return compiler, sql, parameters, compiler.get_converters(selected)
-
-
-def _bound(parameters: Sequence[Any], arguments: dict[str, Any]) -> list[Any]:
-    return [
-        each.output_field.get_db_prep_value(arguments[each.name], connection)
-        if isinstance(each, Argument)
-        else each
-        for each in parameters
-    ]
+        converters = compiler.get_converters([column for column, _, _ in compiler.select or ()])
+        return _Statement(sql, parameters, lambda rows: compiler.apply_converters(rows, converters))
 
 
 @cache

@@ -1,20 +1,26 @@
-"""Lets pushed frames through to Django's few threads, whole and a few at a time.
+"""Hands pushed frames to Django whole, on a few threads of their own.
 
-A camera on a slow link then holds no thread, and a flood of frames leaves threads for people.
+A camera on a slow link then holds no thread, and a flood of frames delays no other request.
 """
 
 import asyncio
+import io
+import time
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from typing import Any
 
 import orjson
+from a2wsgi.wsgi import build_environ
+from django.core.handlers.wsgi import WSGIHandler
 
 from occupancy import metrics
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
-Application = Callable[..., Awaitable[None]]
+_Answer = tuple[int, list[tuple[bytes, bytes]], bytes]
 
 _PATH = "/api/v1/frames/"
 # A larger frame is read only once its token has been checked.
@@ -23,7 +29,7 @@ MAX_HELD_BYTES = 64 * 2**20
 UPLOAD_S = 60
 # A frame that has waited this long is better replaced by its camera's next one.
 WAIT_S = 2
-_AT_ONCE = 3
+_THREADS = 3
 
 
 class _Busy(Exception):
@@ -31,26 +37,32 @@ class _Busy(Exception):
 
 
 class FrameDoor:
-    def __init__(self, inner: Application) -> None:
-        self._inner = inner
+    def __init__(self, inner: Callable[..., Awaitable[None]], django: WSGIHandler) -> None:
+        """`inner` gets every other request."""
+        self._inner, self._django = inner, django
         self._held_bytes = 0
-        self._turns = asyncio.Semaphore(_AT_ONCE)
+        self._threads = ThreadPoolExecutor(_THREADS, "frames")
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["path"] != _PATH or not 0 < _length_of(scope) <= MAX_HELD_FRAME_BYTES:
-            return await self._inner(scope, receive, send)
+            await self._inner(scope, receive, send)
+            return
         chunks: list[bytes] = []
         try:
-            if await self._read(receive, chunks):
-                await self._pass_on(scope, b"".join(chunks), send)
+            if not await self._read(receive, chunks):
+                return
+            status, headers, body = await self._answer(scope, b"".join(chunks))
         except _Busy:
             metrics.count("frames_turned_away")
-            await _refuse(send, 503, "busy", "The server has more frames than it can take.")
+            status, headers, body = _refusal(503, "busy", "The server has too many frames.")
         except TimeoutError:
-            await _refuse(send, 408, "too_slow", f"A frame must arrive within {UPLOAD_S} s.")
+            status, headers, body = _refusal(
+                408, "too_slow", f"A frame has {UPLOAD_S} s to arrive."
+            )
         finally:
             self._held_bytes -= sum(map(len, chunks))
-        return None
+        await send({"type": "http.response.start", "status": status, "headers": headers})
+        await send({"type": "http.response.body", "body": body})
 
     async def _read(self, receive: Receive, chunks: list[bytes]) -> bool:
         """Whether the whole body arrived."""
@@ -64,19 +76,19 @@ class FrameDoor:
                     return True
         return False
 
-    async def _pass_on(self, scope: Message, body: bytes, send: Send) -> None:
-        async def whole_body() -> Message:
-            return {"type": "http.request", "body": body}
+    async def _answer(self, scope: Any, body: bytes) -> _Answer:
+        deadline = time.monotonic() + WAIT_S
+        stream: Any = io.BytesIO(body)
+        loop, environ = asyncio.get_running_loop(), build_environ(scope, stream)
+        return await loop.run_in_executor(self._threads, self._call_view, environ, deadline)
 
-        try:
-            async with asyncio.timeout(WAIT_S):
-                await self._turns.acquire()
-        except TimeoutError:
-            raise _Busy from None
-        try:
-            await self._inner(scope, whole_body, send)
-        finally:
-            self._turns.release()
+    def _call_view(self, environ: Any, deadline: float) -> _Answer:
+        if time.monotonic() > deadline:
+            raise _Busy
+        response = self._django(environ, lambda *_: None)  # type: ignore[arg-type]
+        with closing(response):
+            headers = [(name.encode(), value.encode("latin-1")) for name, value in response.items()]
+            return response.status_code, headers, b"".join(response)
 
 
 def _length_of(scope: Message) -> int:
@@ -84,8 +96,6 @@ def _length_of(scope: Message) -> int:
     return int(length) if length.isdigit() else 0
 
 
-async def _refuse(send: Send, status: int, code: str, detail: str) -> None:
+def _refusal(status: int, code: str, detail: str) -> _Answer:
     body = orjson.dumps({"detail": f"{detail} Send the next one.", "code": code})
-    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-    await send({"type": "http.response.start", "status": status, "headers": headers})
-    await send({"type": "http.response.body", "body": body})
+    return status, [(b"content-type", b"application/json")], body

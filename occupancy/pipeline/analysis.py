@@ -49,23 +49,22 @@ class AnalysedFrame:
 
 def analyse_frame(viewpoint_id: int, clock: datetime | None = None) -> None:
     """Given the worker's `clock`, it leaves a frame unread that is already stale."""
-    received = frame_cache.claim_latest(viewpoint_id)
-    if not (received and (viewpoint := enabled_viewpoint(viewpoint_id))):
+    kept = frame_cache.claim_latest(viewpoint_id)
+    if not (kept and (viewpoint := enabled_viewpoint(viewpoint_id))):
         metrics.count("frames_dropped")
         return
-    if clock and not _is_current(viewpoint.camera, clock - received.received_at):
+    if clock and not _is_current(viewpoint.camera, clock - kept.received.received_at):
         metrics.count("frames_dropped")
         return
-    watch = frame_cache.watch_of(viewpoint)
-    received = _brought_up_to_date(viewpoint, received, watch)
+    watch = kept.watch(viewpoint)
+    received = _brought_up_to_date(viewpoint, kept.received, watch)
     camera, frame, now = viewpoint.camera, received.unaligned, received.received_at
     # Moving the outlines to the frame costs far less than moving the frame to them.
     views = slot_views_of(viewpoint, received.placement.motion)
     reader, model_fault = reader_and_fault(camera.lot)
-    memory = frame_cache.gate_memory(viewpoint)
     try:
         with metrics.timed("reading"):
-            reading = _read(reader, received, views, memory)
+            reading = _read(reader, received, views, kept.gate_memory(viewpoint))
     except BadInput as error:
         metrics.count("frames_unread")
         camera.report_fault(f"Frame not read: {error}")
@@ -86,10 +85,9 @@ def analyse_frame(viewpoint_id: int, clock: datetime | None = None) -> None:
         metrics.count("frames_dropped")
         return
     metrics.count("frames_read")
-    frame_cache.put_gate_memory(viewpoint, reading.memory)
     if views.slots and not verdict.fault:
         watch = references.keep_up(viewpoint, received, watch)
-    frame_cache.put_watch(viewpoint, watch)
+    frame_cache.remember(viewpoint, watch, reading.memory)
     if verdict.trouble is not None:
         set_trouble(viewpoint, verdict.trouble, now, verdict.fault or "")
     fallback = model_fault and f"Read by the shipped model: {model_fault}"

@@ -6,6 +6,7 @@ Each viewpoint has one entry of each kind, so a backlog replaces old frames rath
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 from django.core.cache import cache
@@ -56,23 +57,37 @@ def latest_fitting(viewpoint_id: int) -> ReceivedFrame | None:
     return received if received and received.placement.fits_outlines else None
 
 
-def claim_latest(viewpoint_id: int) -> ReceivedFrame | None:
-    """The newest frame, unless another task has already taken it."""
-    received = latest(viewpoint_id)
+class Kept(NamedTuple):
+    """A viewpoint's entries, fetched in one visit to the cache."""
+
+    received: ReceivedFrame
+    watched: tuple[datetime | None, Watch] | None
+    gated: tuple[tuple[int, str], GateMemory | None] | None
+
+    def watch(self, viewpoint: Viewpoint) -> Watch:
+        return _current_watch(viewpoint, self.watched)
+
+    def gate_memory(self, viewpoint: Viewpoint) -> GateMemory | None:
+        return self.gated[1] if self.gated and self.gated[0] == _validity(viewpoint) else None
+
+
+def claim_latest(viewpoint_id: int) -> Kept | None:
+    """With the newest frame, unless another task has already taken it."""
+    keys = [f"{kind}:{viewpoint_id}" for kind in ("received", "watch", "gate")]
+    received, watched, gated = map(cache.get_many(keys).get, keys)
     if received and cache.add(
         f"claim:{viewpoint_id}:{received.received_at.timestamp()}", 1, IN_FLIGHT_S
     ):
-        return received
+        return Kept(received, watched, gated)
     return None
 
 
-def gate_memory(viewpoint: Viewpoint) -> GateMemory | None:
-    validity, memory = cache.get(f"gate:{viewpoint.pk}", (None, None))
-    return memory if validity == _validity(viewpoint) else None
-
-
-def put_gate_memory(viewpoint: Viewpoint, memory: GateMemory | None) -> None:
-    cache.set(f"gate:{viewpoint.pk}", (_validity(viewpoint), memory), _KEPT_S)
+def remember(viewpoint: Viewpoint, watch: Watch, memory: GateMemory | None) -> None:
+    entries = {
+        f"watch:{viewpoint.pk}": (viewpoint.referenced_at, watch),
+        f"gate:{viewpoint.pk}": (_validity(viewpoint), memory),
+    }
+    cache.set_many(entries, _WATCHED_S)
 
 
 def _validity(viewpoint: Viewpoint) -> tuple[int, str]:
@@ -81,10 +96,9 @@ def _validity(viewpoint: Viewpoint) -> tuple[int, str]:
 
 
 def watch_of(viewpoint: Viewpoint) -> Watch:
+    return _current_watch(viewpoint, cache.get(f"watch:{viewpoint.pk}"))
+
+
+def _current_watch(viewpoint: Viewpoint, watched: tuple[datetime | None, Watch] | None) -> Watch:
     """A new reference frame starts a new watch."""
-    referenced_at, watch = cache.get(f"watch:{viewpoint.pk}", (None, Watch()))
-    return watch if referenced_at == viewpoint.referenced_at else Watch()
-
-
-def put_watch(viewpoint: Viewpoint, watch: Watch) -> None:
-    cache.set(f"watch:{viewpoint.pk}", (viewpoint.referenced_at, watch), _WATCHED_S)
+    return watched[1] if watched and watched[0] == viewpoint.referenced_at else Watch()

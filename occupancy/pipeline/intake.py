@@ -39,14 +39,21 @@ def receive_frame(
         camera.report_fault(f"Frame refused: {error}")
         raise
     metrics.count("frames_received")
-    heard_for = note_frame(camera, received_at)
+    misfits = {}
     for viewpoint, received in frames.items():
-        is_wanted = received.placement.is_own or received.placement.fit == Fit.STRAY
-        if is_wanted or _is_overdue(viewpoint, received_at, heard_for):
-            frame_cache.put_latest(viewpoint.pk, received)
-            current_app.send_task(
-                "occupancy.analyse", (viewpoint.pk,), expires=frame_cache.IN_FLIGHT_S
-            )
+        if received.placement.is_own or received.placement.fit == Fit.STRAY:
+            _queue(viewpoint, received)
+        else:
+            misfits[viewpoint] = received
+    heard_for = note_frame(camera, received_at)
+    for viewpoint, received in misfits.items():
+        if _is_overdue(viewpoint, received_at, heard_for):
+            _queue(viewpoint, received)
+
+
+def _queue(viewpoint: Viewpoint, received: ReceivedFrame) -> None:
+    frame_cache.put_latest(viewpoint.pk, received)
+    current_app.send_task("occupancy.analyse", (viewpoint.pk,), expires=frame_cache.IN_FLIGHT_S)
 
 
 def frames_by_view(

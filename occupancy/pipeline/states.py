@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import DateTimeField, JSONField, Max, Q, QuerySet
 
 from occupancy.compiled import Argument, Compiled, columns, instance
@@ -57,6 +57,7 @@ def record_readings(
     """
     camera = viewpoint.camera
     with locked_lot(camera.lot_id) as lot:
+        seq_before = lot.seq
         if viewpoint.fresh_until and viewpoint.fresh_until <= received_at:
             _expire(lot, received_at)
         if not _STORE_READINGS.update(
@@ -73,6 +74,9 @@ def record_readings(
         beliefs = _BELIEFS_OF_VIEW.rows(key=viewpoint.pk)
         changes = _settle(lot, beliefs, seen, received_at, Cause.READING, camera.interval_s)
         announce(lot, changes)
+        if lot.seq == seq_before and connection.vendor == "postgresql":
+            # A crash may lose readings alone, which only makes slots unknown a little sooner.
+            connection.cursor().execute("SET LOCAL synchronous_commit TO off")
         return changes
 
 

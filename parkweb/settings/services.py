@@ -63,9 +63,8 @@ if EMBEDDED:
     }
     CHANNEL_LAYERS = {"default": {"BACKEND": "parkweb.embedded.ThreadSafeChannelLayer"}}
     CELERY_BROKER_URL = "memory://localhost/"
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.01}
-    # With a limit, the in-memory worker would wait seconds for its own acknowledgements.
-    CELERY_WORKER_PREFETCH_MULTIPLIER = 0
+    CELERY_BROKER_TRANSPORT = "parkweb.embedded:WaitingTransport"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0}
 else:
     DATABASES = {"default": _postgresql(DATABASE_URL)}
     CACHES = {
@@ -84,4 +83,9 @@ else:
         }
     }
     CELERY_BROKER_URL = REDIS_URL
-    CELERY_BROKER_TRANSPORT_OPTIONS = _REDIS_TIMEOUTS
+    # Whatever must not be lost is a row that the scheduler queues again, so Redis need not track
+    # acknowledgements.
+    CELERY_BROKER_TRANSPORT_OPTIONS = _REDIS_TIMEOUTS | {
+        "ack_emulation": False,
+        "priority_steps": [0],
+    }

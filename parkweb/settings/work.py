@@ -2,8 +2,6 @@
 
 import os
 
-from parkweb.settings.services import EMBEDDED
-
 CAMERA_SOURCES = {
     "push": "occupancy.cameras.push.PushSource",
     "snapshot": "occupancy.cameras.network.HttpCamera",
@@ -62,4 +60,3 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_BROKER_TRANSPORT = "parkweb.embedded:WaitingTransport" if EMBEDDED else None
