@@ -107,9 +107,10 @@ class Fleet:
     async def send(self, interval_s: float, duration_s: float) -> Tally:
         """Each camera keeps its own random phase, whether or not the server keeps up."""
         self.tally, start = Tally(), time.perf_counter()
-        phases = np.sort(np.random.default_rng(1).random(len(self.senders)))
+        phases = np.random.default_rng(1).random(len(self.senders)).tolist()
+        in_turn = sorted(zip(phases, self.senders.values(), strict=True), key=lambda each: each[0])
         for turn in range(int(np.ceil(duration_s / interval_s))):
-            for phase, sender in zip(phases, self.senders.values(), strict=True):
+            for phase, sender in in_turn:
                 if (due_s := (turn + phase) * interval_s) < duration_s:
                     await asyncio.sleep(start + due_s - time.perf_counter())
                     self._pushes.add(push := asyncio.create_task(self._push(sender)))

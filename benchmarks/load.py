@@ -6,7 +6,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,11 +19,10 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.common import options_parser, print_table
 from benchmarks.fleet import Fleet, Footage, Tally, install
+from tests.support.processes import MANAGE, Process
 from tests.support.site import running_site
 
 _METRICS_TOKEN = "only-for-this-benchmark"
-# Each camera's first frames choose its reference frame and fill what processes remember.
-_WARM_UP_ROUNDS = 3
 _VISION = "placing", "reading"
 
 
@@ -33,6 +32,18 @@ class Snapshot:
     cpu_s: dict[str, float]
     memory_mb: dict[str, float]
     metrics: Counter[str] = field(default_factory=Counter)
+
+
+@contextmanager
+def _surveying(site: Any) -> Iterator[None]:
+    """The vehicles' worker, with the small share of a busy processor that Compose gives it."""
+    command, log = [*MANAGE, "worker", "--queues", "vehicles"], site.folder / "vehicles.log"
+    with Process(command, log, site.environment, start_new_session=True) as worker:
+        # Outside containers, Linux may share time out by session before it looks at niceness.
+        if (session := Path(f"/proc/{worker.popen.pid}/autogroup")).exists():
+            session.write_text("19")
+        site.processes["worker for vehicles"] = worker
+        yield
 
 
 def _processes(site: Any) -> dict[str, list[psutil.Process]]:
@@ -59,7 +70,9 @@ async def _hold(site: Any, fleet: Fleet, interval_s: float, duration_s: float) -
     lots = {sender.lot for sender in fleet.senders.values()}
     watchers = [asyncio.create_task(fleet.watch(lot)) for lot in lots]
     await asyncio.sleep(3)
-    await fleet.send(interval_s, _WARM_UP_ROUNDS * interval_s)
+    # A camera's first frame costs several times as much, so they join at half their later rate.
+    await fleet.send(2 * interval_s, 2 * interval_s)
+    await fleet.send(interval_s, 2 * interval_s)
     await fleet.drain(timeout_s=10)
     snapshots = [await asyncio.to_thread(_snapshot, site)]
     sending = asyncio.create_task(fleet.send(interval_s, duration_s))
@@ -108,13 +121,14 @@ def main() -> None:
     parser.add_argument("--interval", type=float, default=30, help="seconds between frames")
     parser.add_argument("--minutes", type=float, default=10)
     options = parser.parse_args()
-    footage, workers = Footage(options.data), ("capture,inference,training,delivery", "vehicles")
+    footage, workers = Footage(options.data), ["capture,inference,training,delivery"]
     with (
         TemporaryDirectory() as folder,
         redirect_stdout(sys.stderr),
         running_site(
             Path(folder), options.mode, workers, PARKWEB_METRICS_TOKEN=_METRICS_TOKEN
         ) as site,
+        _surveying(site) if options.mode == "production" else nullcontext(),
     ):
         os.environ.update(site.environment, DJANGO_SETTINGS_MODULE="parkweb.settings")
         django.setup()

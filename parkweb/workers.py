@@ -5,13 +5,10 @@ backlog that others could share. Threads suit the work: it releases the GIL, and
 survive a fork.
 """
 
-import os
-import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
 
 from celery.signals import worker_shutting_down
 from celery.worker import state
@@ -20,8 +17,6 @@ from parkweb.celery import app, new_app
 
 _STARTING_S = 30
 _FINISHING_S = 10
-# Surveys take whatever time frames leave.
-_NICENESS = {"vehicles": 15}
 
 
 @contextmanager
@@ -43,8 +38,7 @@ def working(threads: Mapping[str, int]) -> Iterator[None]:
                 without_heartbeat=True,
                 ready_callback=lambda consumer: started.release(),
             )
-            work = partial(_work, worker.start, _NICENESS.get(queue, 0))
-            threading.Thread(target=work, name=queue, daemon=True).start()
+            threading.Thread(target=worker.start, name=queue, daemon=True).start()
             if not started.acquire(timeout=_STARTING_S):
                 raise RuntimeError(f"the {queue} worker did not start")
     try:
@@ -55,9 +49,3 @@ def working(threads: Mapping[str, int]) -> Iterator[None]:
         deadline = time.monotonic() + _FINISHING_S
         while state.active_requests and time.monotonic() < deadline:
             time.sleep(0.02)
-
-
-def _work(start: Callable[[], None], niceness: int) -> None:
-    if sys.platform == "linux":  # Elsewhere it would apply to the whole process.
-        os.nice(niceness)
-    start()

@@ -1,5 +1,6 @@
 """`worker`: runs the tasks of some or all queues."""
 
+import os
 import signal
 import threading
 from argparse import ArgumentParser, Namespace
@@ -47,6 +48,9 @@ def run(options: Namespace) -> int:
             raise BadInput("--threads must be at least 1")
         threads = dict.fromkeys(threads, options.threads)
     cv2.setNumThreads(1)  # Frames already run side by side.
+    if queues == ["vehicles"] and hasattr(os, "nice"):
+        # Surveys get what time frames leave. In a shared process they would hold its GIL meanwhile.
+        os.nice(15)
     stop = threading.Event()
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, lambda *_: stop.set())

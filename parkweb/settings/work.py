@@ -1,6 +1,5 @@
 """Background work: what plugs into the pipeline, what is scheduled, and the queues."""
 
-import os
 
 CAMERA_SOURCES = {
     "push": "occupancy.cameras.push.PushSource",
@@ -41,7 +40,7 @@ SCHEDULED_CHORES = {
 # Each queue, with the threads that one process gives it.
 QUEUE_THREADS = {
     "capture": 4,
-    "inference": min(os.cpu_count() or 1, 4),
+    "inference": 4,  # Even on fewer cores, since a frame also waits for the database.
     "vehicles": 1,
     "training": 2,
     "delivery": 4,
