@@ -94,6 +94,7 @@ services:
   vehicles:
     <<: *worker
     command: [parkweb, worker, --queues, vehicles]
+    cpu_shares: 16 # Surveys get what time frames leave.
 
   delivery:
     <<: *worker

@@ -1,6 +1,5 @@
 """Every HTTP address."""
 
-from django.contrib.auth.views import LogoutView
 from django.urls import include, path, re_path
 from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.views import SpectacularAPIView
@@ -19,7 +18,6 @@ urlpatterns = [
     re_path(r"^api/v1/", csrf_exempt(no_such_address)),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("accounts/login/", pages.SignIn.as_view(), name="login"),
-    path("accounts/logout/", LogoutView.as_view()),
     path("accounts/setup/<slug:secret>/", pages.first_admin, name="first-admin"),
     re_path(r"^(?:lots/.*|tokens/|notifications/|apps/|status/)?$", pages.dashboard),
 ]

@@ -1,6 +1,5 @@
 """Background work: what plugs into the pipeline, what is scheduled, and the queues."""
 
-
 CAMERA_SOURCES = {
     "push": "occupancy.cameras.push.PushSource",
     "snapshot": "occupancy.cameras.network.HttpCamera",
