@@ -15,6 +15,7 @@ from occupancy.vision.errors import BadInput
 from occupancy.vision.frames import MAX_FRAME_BYTES
 
 _MAX_REDIRECTS = 3
+_MAX_HEADERS = 10_000
 _START, _END = b"\xff\xd8\xff", b"\xff\xd9"
 _FILL, _SCAN = 0xFF, 0xDA
 _CHUNK_BYTES = 2**18
@@ -118,7 +119,7 @@ def _frame_in(response: HTTPResponse) -> bytes:
 def first_jpeg(chunks: Iterable[bytes]) -> bytes:
     """Goes by the JPEG's own markers, since cameras get boundaries and lengths wrong."""
     held = bytearray()
-    start, at, in_scan = -1, 0, False
+    start, at, in_scan, headers = -1, 0, False, 0
     for chunk in chunks:
         held += chunk
         if len(held) > MAX_FRAME_BYTES:
@@ -130,6 +131,8 @@ def first_jpeg(chunks: Iterable[bytes]) -> bytes:
             at = start + 2
         # Headers are stepped over by their lengths, since a thumbnail in one has an end of its own.
         while not in_scan and at + 4 <= len(held):
+            if (headers := headers + 1) > _MAX_HEADERS:
+                raise CaptureFailed(Step.DECODING, "the camera sends headers and no picture")
             in_scan = held[at] != _FILL or held[at + 1] == _SCAN
             at += 1 if held[at + 1] == _FILL else 2 + int.from_bytes(held[at + 2 : at + 4])
         if in_scan:

@@ -74,6 +74,7 @@ def _manifest_of(archive: ZipFile) -> Manifest:
     if lacking := needed - entries:
         raise BadInput(f"the backup lacks {min(lacking)}")
     for key in manifest.files:
-        if not (path := PureWindowsPath(key)).parts or path.anchor or ".." in path.parts:
+        path = PureWindowsPath(key)
+        if not path.parts or path.anchor or ".." in path.parts or "\0" in key:
             raise BadInput(f"the backup holds an unsafe path: {key!r}")
     return manifest

@@ -20,12 +20,15 @@ from parkweb.monitoring import heartbeats
 
 # Whatever people make belongs to an account or to a lot.
 _SIGNS_OF_USE = {"auth_user": "accounts", "occupancy_lot": "lots"}
+_ODD_VALUE = (ValueError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 def restore_backup(path: Path) -> Manifest:
     with checked(path) as (archive, manifest), startup.own_data_folder():
         by_table = _models_of(manifest)
-        secret_key = archive.read(SECRET_KEY).decode()
+        secret_key = archive.read(SECRET_KEY).decode(errors="replace")
+        if not secret_key.strip() or "\ufffd" in secret_key:
+            raise BadInput("the backup's secret key is damaged")
         _check_key(secret_key, path)
         startup.check_services()
         with schema.locked():
@@ -108,6 +111,6 @@ def _load_rows(archive: ZipFile, manifest: Manifest, by_table: dict[str, tables.
                     if tables.load(by_table[name], table, source) != table.rows:
                         raise ValueError(f"it should have {table.rows} rows")
             step = "the rows"
-    except (DatabaseError, ValidationError, ValueError, TypeError) as error:
-        reason = str(error).splitlines()[0]
+    except (DatabaseError, ValidationError, *_ODD_VALUE) as error:
+        reason = str(error).partition("\n")[0]
         raise BadInput(f"cannot restore {step}, so the database is still empty: {reason}") from None

@@ -1,13 +1,14 @@
 """CNR-EXT: lists of labelled patch names, with whole frames and boxes or with the patches alone."""
 
-import csv
 import re
 from datetime import datetime
+from itertools import starmap
 from pathlib import PurePosixPath
 
 from occupancy.vision.arrays import Outline
-from occupancy.vision.errors import BadInput
+from occupancy.vision.errors import BadInput, about
 from occupancy.vision.outlines import WHOLE_FRAME
+from training.formats import tables
 from training.formats.dataset import Dataset, SlotLabel
 from training.formats.files import Files
 from training.formats.shapes import add_frame, outline_from_pixels, turned_box
@@ -17,6 +18,7 @@ NAME = "CNR-EXT"
 # The boxes are in the cameras' own pixels, whatever size the frames were published at.
 _SENSOR_PX = (2592, 1944)
 _PATCH = r"[A-Z]_(\d{4}-\d\d-\d\d)_(\d\d)\.(\d\d)_C(\d+)_(\d+)\.jpg"
+_COLUMNS = {name: (name.lower(),) for name in ("SlotId", *"XYWH")}
 _LINE = re.compile(rf"(\S*{_PATCH})\s+(\S+)")
 
 
@@ -57,14 +59,24 @@ def read(files: Files, name: str, dataset: Dataset) -> None:
             frames[image].labels.append(label)
 
 
+def box_files(files: Files) -> list[str]:
+    found = files.ending(".csv")
+    return [name for name in found if re.fullmatch(r"camera\d+", PurePosixPath(name).stem)]
+
+
 def boxes_by_camera(files: Files) -> dict[str, dict[str, Outline]]:
     return {
-        PurePosixPath(name).stem: {
-            row["SlotId"]: outline_from_pixels(
-                turned_box(*(float(row[key]) for key in "XYWH")), _SENSOR_PX
-            )
-            for row in csv.DictReader(files.text(name).splitlines())
-        }
-        for name in files.ending(".csv")
-        if re.fullmatch(r"camera\d+", PurePosixPath(name).stem)
+        PurePosixPath(name).stem: dict(starmap(_box, tables.read_table(files, name, _COLUMNS)))
+        for name in box_files(files)
     }
+
+
+def _box(where: str, row: dict[str, str]) -> tuple[str, Outline]:
+    with about(where):
+        if not (slot := re.fullmatch(r"(\d+)(\.0+)?", row["SlotId"])):
+            raise BadInput(f"{row['SlotId'][:40]!r} is not a slot's number")
+        try:
+            box = turned_box(*(float(row[key]) for key in "XYWH"))
+        except ValueError:
+            raise BadInput("X, Y, W and H must be numbers") from None
+        return slot[1], outline_from_pixels(box, _SENSOR_PX)

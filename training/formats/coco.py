@@ -12,7 +12,7 @@ from occupancy.vision.outlines import area_of
 from training.formats.dataset import Dataset, LabelledFrame, Problem, SlotLabel
 from training.formats.files import Files
 from training.formats.shapes import add_frame, centred_box, outline_from_pixels
-from training.formats.words import parse_state
+from training.formats.words import parse_state, slot_name
 
 NAME = "COCO"
 FILE_NAME = "annotations.json"
@@ -32,12 +32,12 @@ def read(files: Files, name: str, dataset: Dataset) -> None:
     for image in document["images"]:
         with dataset.row(f"{name}, {image.get('file_name')}"):
             annotations = by_image.pop(image["id"], [])
-            size = image["width"], image["height"]
+            size = float(image["width"]), float(image["height"])
             frame = add_frame(dataset, files, files.find_image(image["file_name"], name))
             for row, annotation in annotations:
                 with dataset.row(row):
                     state = parse_state(categories[annotation["category_id"]])
-                    slot = str(annotation.get("attributes", {}).get("slot", ""))
+                    slot = slot_name(annotation.get("attributes", {}).get("slot"))
                     outline = outline_from_pixels(_corners(annotation), size)
                     frame.labels.append(SlotLabel(state, outline, slot, row))
     for image_id, orphans in by_image.items():

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from occupancy.vision.arrays import Outline
+from occupancy.vision.errors import BadInput
 
+MAX_PROBLEMS = 500_000
 CONDITIONS = (
     "sunny",
     "overcast",
@@ -61,6 +63,11 @@ class Problem:
     where: str
     message: str
 
+    def __post_init__(self) -> None:
+        """Both quote the files, and PostgreSQL stores no NUL."""
+        for name in ("where", "message"):
+            object.__setattr__(self, name, getattr(self, name)[:500].replace("\0", "\ufffd"))
+
     def __str__(self) -> str:
         return f"{self.where}: {self.message}"
 
@@ -82,3 +89,5 @@ class Dataset:
             self.problems.append(Problem(where, str(error).replace(f"{where} ", "the file ", 1)))
         except (TypeError, IndexError, AttributeError, ArithmeticError, RecursionError):
             self.problems.append(Problem(where, f"this is not laid out as {self.format} expects"))
+        if len(self.problems) > MAX_PROBLEMS:
+            raise BadInput(f"more than {MAX_PROBLEMS:,} rows are wrong, first {self.problems[0]}")

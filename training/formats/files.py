@@ -1,12 +1,10 @@
 """A folder or zip of label files and images, read within limits."""
 
 import re
-import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
 from xml.etree.ElementTree import Element, ParseError
 
@@ -16,12 +14,11 @@ from defusedxml import DefusedXmlException, ElementTree
 from occupancy.vision.errors import BadInput
 from occupancy.vision.frames import FRAME_SUFFIXES, inspect_frame
 from training.formats.words import folded
+from training.formats.zips import open_zip, refusing_damage
 
-MAX_FILES = 200_000
 MAX_UNPACKED_BYTES = 8 * 2**30
 MAX_FILE_BYTES = 64 * 2**20
-_MAX_INDEX_BYTES = 200 * MAX_FILES
-_TOO_MANY_FILES = f"the archive holds more than {MAX_FILES:,} files"
+MAX_XML_DEPTH = 32
 # What labelling tools add to a name: Label Studio a hash before it, Roboflow one after it.
 _TOOL_HASH = re.compile(r"^[0-9a-f]{8}-|_(jpe?g|png|webp)\.rf\.\w+$")
 
@@ -57,27 +54,19 @@ class Files:
 
     @classmethod
     def in_zip(cls, file: IO[bytes]) -> "Files":
-        try:
-            _refuse_long_index(file)
-            archive = zipfile.ZipFile(file)
-        except (zipfile.BadZipFile, NotImplementedError, UnicodeError):
-            raise BadInput("the file is not a zip archive, or it is damaged") from None
-        entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-        if len(entries) > MAX_FILES:
-            raise BadInput(_TOO_MANY_FILES)
+        archive, entries = open_zip(file)
         if sum(entry.file_size for entry in entries) > MAX_UNPACKED_BYTES:
             raise BadInput(f"the archive unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB")
+        openers = {}
         for entry in entries:
-            path = PureWindowsPath(entry.filename)
-            if path.anchor or ".." in path.parts:
+            parts = entry.filename.replace("\\", "/").split("/")
+            if not parts[0] or re.match("[A-Za-z]:", parts[0]) or ".." in parts:
                 raise BadInput(f"the archive holds an unsafe path: {entry.filename!r}")
-            if entry.flag_bits & 1:
-                raise BadInput("the archive is protected by a password")
             if entry.file_size > MAX_FILE_BYTES:
                 raise BadInput(_too_large(entry.filename))
-        return cls.tidied(
-            {PureWindowsPath(e.filename).as_posix(): partial(archive.open, e) for e in entries}
-        )
+            name = "/".join(part for part in parts if part not in ("", "."))
+            openers[name] = partial(archive.open, entry)
+        return cls.tidied(openers)
 
     def __or__(self, other: "Files") -> "Files":
         if shared := self._openers.keys() & other._openers.keys():
@@ -100,11 +89,8 @@ class Files:
         return self.ending(*FRAME_SUFFIXES)
 
     def read(self, name: str) -> bytes:
-        try:
-            with self._openers[name]() as file:
-                data = file.read(MAX_FILE_BYTES + 1)
-        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
-            raise BadInput(f"{name} cannot be unpacked: {error}") from None
+        with refusing_damage(f"{name} is damaged in the archive"), self._openers[name]() as file:
+            data = file.read(MAX_FILE_BYTES + 1)
         if len(data) > MAX_FILE_BYTES:
             raise BadInput(_too_large(name))
         return data
@@ -125,12 +111,18 @@ class Files:
             raise BadInput(f"{name} is not valid JSON: {error}") from None
 
     def xml(self, name: str) -> Element:
+        data = self.read(name)
         try:
-            root: Element = ElementTree.fromstring(self.read(name))
+            root: Element = ElementTree.fromstring(data)
         except DefusedXmlException:
             raise BadInput(f"{name} declares XML entities, which are not allowed") from None
-        except (ParseError, LookupError) as error:
+        except (ParseError, LookupError, ValueError) as error:
             raise BadInput(f"{name} is not valid XML: {error}") from None
+        level = [root]
+        for _ in range(MAX_XML_DEPTH):
+            level = [child for parent in level for child in parent]
+        if level:
+            raise BadInput(f"{name} is nested more than {MAX_XML_DEPTH} deep")
         return root
 
     def image_size(self, name: str) -> tuple[int, int]:
@@ -168,13 +160,6 @@ class Files:
         return index
 
 
-def _refuse_long_index(file: IO[bytes]) -> None:
-    """ZipFile loads the whole index on opening, and has no public way to ask its size first."""
-    end_record = zipfile._EndRecData(file)  # type: ignore[attr-defined]
-    if end_record and end_record[zipfile._ECD_SIZE] > _MAX_INDEX_BYTES:  # type: ignore[attr-defined]
-        raise BadInput(_TOO_MANY_FILES)
-
-
 def _open(path: Path) -> IO[bytes]:
     return path.open("rb")
 
@@ -190,7 +175,7 @@ def _shared_run(first: Iterable[str], second: Iterable[str]) -> int:
 
 
 def _is_litter(name: str) -> bool:
-    return any(part.startswith((".", "~$", "__MACOSX")) for part in PurePosixPath(name).parts)
+    return any(part.startswith((".", "~$", "__MACOSX")) for part in name.split("/"))
 
 
 def _too_large(name: str) -> str:

@@ -17,6 +17,7 @@ from training.formats.box_frames import BoxFrame
 
 _VEHICLES, _IGNORED = ("car", "van"), ("truck", "bus", "tram", "misc", "dontcare")
 _KITTI_CAMERA_M = 1.65
+_LARGEST = 1e12
 # From x right, y ahead and z up to KITTI's x right, y down and z ahead.
 _KITTI_AXES = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 
@@ -51,7 +52,7 @@ def read_boxes(folder: Path) -> list[BoxFrame]:
                 try:
                     matrix, rows = (_kitti if kitti else _dair)(folder, path.stem)
                     frames.append(_frame(path.name, open_frame(path), matrix, list(rows)))
-                except (KeyError, ValueError, TypeError, IndexError) as error:
+                except (LookupError, ValueError, TypeError, AttributeError, OverflowError) as error:
                     raise BadInput(f"its labels or calibration cannot be read: {error}") from None
     return frames
 
@@ -95,11 +96,16 @@ def _dair(folder: Path, stem: str) -> tuple[Array, Iterator[Row]]:
             )
             yield label["type"], box, base, float(label["rotation"]), (length, width, height)
 
-    placing = np.hstack([pose["rotation"], pose["translation"]])
-    return np.reshape(lens["cam_K"], (3, 3)) @ placing, rows()
+    placing = np.hstack([np.array(pose[key], float) for key in ("rotation", "translation")])
+    return np.array(lens["cam_K"], float).reshape(3, 3) @ placing, rows()
 
 
 def _frame(name: str, frame: EncodedFrame, matrix: Array, rows: list[Row]) -> BoxFrame:
+    numbers = np.concatenate(
+        [np.ravel(part) for row in rows for part in row[1:]] + [matrix.ravel()]
+    )
+    if not (np.abs(numbers) < _LARGEST).all():
+        raise BadInput("a number is too large, or not a number")
     cars = [row for row in rows if row[0].lower() in _VEHICLES and min(row[4]) > 0]
     bases = np.array([row[2] for row in cars]).reshape(-1, 3)
     ground = np.eye(4)

@@ -60,13 +60,13 @@ def _add_label(frame: LabelledFrame, region: dict[str, Any], row: str) -> None:
     if "points" in region:
         outline = outline_from_pixels(region["points"], (100, 100))
     elif "width" in region:
-        size = region["original_width"], region["original_height"]
+        size = float(region["original_width"]), float(region["original_height"])
         x, y, width, height = (
-            region[k] * side / 100
+            float(region[k]) * side / 100
             for k, side in zip(("x", "y", "width", "height"), size * 2, strict=True)
         )
         outline = outline_from_pixels(
-            turned_box(x, y, width, height, region.get("rotation", 0)), size
+            turned_box(x, y, width, height, float(region.get("rotation", 0))), size
         )
     elif "choices" in region:
         outline, frame.is_crop = WHOLE_FRAME, True

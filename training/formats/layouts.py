@@ -1,7 +1,7 @@
 """One camera's outlines, read from layout files and from label files, and written out again."""
 
 import io
-import re
+import unicodedata
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import PurePosixPath
@@ -21,6 +21,7 @@ from training.formats.dataset import Dataset, LabelledFrame, Problem, SlotLabel
 from training.formats.files import Files
 from training.formats.recognition import FORMATS, read_as
 from training.formats.shapes import outline_from_pixels
+from training.formats.words import slot_name
 
 Size = tuple[int, int]
 
@@ -87,7 +88,7 @@ def _read_parkweb(document: Any) -> tuple[FoundLayout, Dataset]:
     found, dataset = FoundLayout("Parkweb"), Dataset("Parkweb")
     with dataset.row("the layout"):
         for number, slot in enumerate(document["slots"][: MAX_SLOTS + 1], 1):
-            name = str(slot.get("id", "")) if isinstance(slot, dict) else ""
+            name = slot_name(slot.get("id")) if isinstance(slot, dict) else ""
             with dataset.row(f"slot {name[:MAX_NAME_LENGTH] or number}") as row:
                 checked_outline(slot["polygon"])
                 found.slots.append(SlotLabel(None, np.array(slot["polygon"], float), name, row))
@@ -98,7 +99,9 @@ def _read_parkweb(document: Any) -> tuple[FoundLayout, Dataset]:
                 found.no_parking.append(checked_outline(zone))
         for name in ("slot_width_m", "slot_length_m", "camera_height_m"):
             if (metres := document.get(name)) is not None:
-                found.notes.append(f"Its {name} is {metres:g}; enter that under Calibration.")
+                found.notes.append(
+                    f"Its {name} is {float(metres):g}; enter that under Calibration."
+                )
     return found, dataset
 
 
@@ -119,7 +122,7 @@ def _read_ultralytics(document: Any, size: Size) -> tuple[FoundLayout, Dataset]:
 
 
 def _read_labels(files: Files) -> tuple[FoundLayout, Dataset]:
-    if any(re.fullmatch(r"camera\d+\.csv", name) for name in files.names):
+    if cnr_ext.box_files(files):
         dataset = _read_cnr_boxes(files)
     elif known := next((each for each in FORMATS if each.label_files(files)), None):
         dataset = read_as(known, files, known.label_files(files))
@@ -152,6 +155,10 @@ def _is_outlined(label: SlotLabel) -> bool:
     return label.outline is not None
 
 
+def _is_fit(name: str) -> bool:
+    return len(name) <= MAX_NAME_LENGTH and "Cc" not in map(unicodedata.category, name)
+
+
 def _tidied(slots: list[SlotLabel], dataset: Dataset) -> list[SlotLabel]:
     """Outlines are repaired. A name that is taken or unfit is dropped, and the editor gives one."""
     tidied, names = [], set[str]()
@@ -161,10 +168,10 @@ def _tidied(slots: list[SlotLabel], dataset: Dataset) -> list[SlotLabel]:
             outline, name = repaired_slot(slot.outline), " ".join(slot.slot.split())
             if not np.array_equal(outline, slot.outline):
                 dataset.problems.append(Problem(slot.where, "its outline was repaired"))
-            if name in names or len(name) > MAX_NAME_LENGTH or not name.isprintable():
+            if name in names or not _is_fit(name):
                 dataset.problems.append(Problem(slot.where, "its name is taken or unfit"))
                 name = ""
-            names |= {name} - {""}
+            names.update({name} - {""})
             tidied.append(replace(slot, outline=outline, slot=name))
     return tidied
 

@@ -4,8 +4,10 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice
+from typing import Any
 
 import openpyxl
 from defusedxml import DefusedXmlException
@@ -13,26 +15,31 @@ from defusedxml import DefusedXmlException
 from occupancy.spreadsheets import ESCAPED_STARTS
 from occupancy.vision.errors import BadInput
 from training.formats.files import MAX_FILE_BYTES, Files
+from training.formats.zips import open_zip, refusing_damage
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 MAX_ROWS = 500_000
 _MAX_COLUMNS = 100
 _HEADER_WITHIN = 30
+_MAX_WORKBOOK_BYTES = 2 * MAX_FILE_BYTES
+_NOT_A_WORKBOOK = "the file is not an xlsx workbook, or it is damaged"
 
 Synonyms = Mapping[str, tuple[str, ...]]
 Row = tuple[str, dict[str, str]]
+Table = Iterable[Sequence[object]]
 
 
-def read_table(files: Files, name: str, columns: Synonyms, optional: str) -> Iterator[Row]:
+def read_table(files: Files, name: str, columns: Synonyms, optional: str = "") -> Iterator[Row]:
     """Each filled row's place and its cells by column. `columns` lists names, likeliest first."""
     is_workbook = name.lower().endswith(".xlsx")
     required = columns.keys() - {optional}
     closest: dict[str, int] = {}
     found = False
     for where, table in _sheets(files, name) if is_workbook else _splits(files, name):
-        rows = enumerate(([_text(cell) for cell in row] for row in table), 1)
+        rows = enumerate(table, 1)
         try:
-            for _, header in islice(rows, _HEADER_WITHIN):
+            for _, cells in islice(rows, _HEADER_WITHIN):
+                header = [_text(cell) for cell in cells[:_MAX_COLUMNS]]
                 places = _places(header, columns)
                 closest = max(closest, places, key=len)
                 if places.keys() >= required:
@@ -51,15 +58,20 @@ def read_table(files: Files, name: str, columns: Synonyms, optional: str) -> Ite
 
 
 def _body(
-    rows: Iterator[tuple[int, list[str]]], where: str, header: list[str], places: dict[str, int]
+    rows: Iterator[tuple[int, Sequence[object]]],
+    where: str,
+    header: list[str],
+    places: dict[str, int],
 ) -> Iterator[Row]:
+    titles = {column: header[place] for column, place in places.items()}
     for number, cells in rows:
         if number > MAX_ROWS:
             raise BadInput(f"the table has more than {MAX_ROWS:,} rows")
         row = {
-            column: cells[place] if place < len(cells) else "" for column, place in places.items()
+            column: _text(cells[place]) if place < len(cells) else ""
+            for column, place in places.items()
         }
-        if any(row.values()) and cells != header:
+        if any(row.values()) and row != titles:
             yield f"{where}, row {number}", row
 
 
@@ -74,7 +86,7 @@ def _places(header: list[str], columns: Synonyms) -> dict[str, int]:
     return places
 
 
-def _splits(files: Files, name: str) -> Iterator[tuple[str, Iterable[Iterable[object]]]]:
+def _splits(files: Files, name: str) -> Iterator[tuple[str, Table]]:
     """The file split by each usual separator; the right one is that which gives the header."""
     text = files.text(name)
     for separator in ",;\t|":
@@ -84,21 +96,39 @@ def _splits(files: Files, name: str) -> Iterator[tuple[str, Iterable[Iterable[ob
         )
 
 
-def _sheets(files: Files, name: str) -> Iterator[tuple[str, Iterable[Iterable[object]]]]:
-    data = io.BytesIO(files.read(name))
+def _sheets(files: Files, name: str) -> Iterator[tuple[str, Table]]:
+    data = _unpacked(files.read(name))
+    with _workbook_faults():
+        sheets = openpyxl.load_workbook(data, read_only=True, data_only=True).worksheets
+    return ((f"{name}, {sheet.title}", _rows(sheet)) for sheet in sheets)
+
+
+def _rows(sheet: Any) -> Table:
+    with _workbook_faults():
+        sheet.reset_dimensions()  # Some writers state them wrongly, which would hide rows.
+        yield from sheet.iter_rows(max_col=_MAX_COLUMNS, values_only=True)
+
+
+def _unpacked(workbook: bytes) -> io.BytesIO:
+    """openpyxl reads parts whole, so it gets a copy in which each is the size that it claims."""
+    with _workbook_faults():
+        archive, entries = open_zip(io.BytesIO(workbook))
+    if sum(entry.file_size for entry in entries) > _MAX_WORKBOOK_BYTES:
+        raise BadInput(f"the workbook unpacks to more than {_MAX_WORKBOOK_BYTES >> 20} MB")
+    with refusing_damage(_NOT_A_WORKBOOK), zipfile.ZipFile(data := io.BytesIO(), "w") as copy:
+        for entry in entries:
+            copy.writestr(entry.filename, archive.open(entry).read(entry.file_size))
+    return data
+
+
+@contextmanager
+def _workbook_faults() -> Iterator[None]:
     try:
-        if sum(entry.file_size for entry in zipfile.ZipFile(data).infolist()) > 2 * MAX_FILE_BYTES:
-            raise BadInput(f"the workbook unpacks to more than {2 * MAX_FILE_BYTES >> 20} MB")
-        for sheet in openpyxl.load_workbook(data, read_only=True, data_only=True).worksheets:
-            sheet.reset_dimensions()  # Some writers state them wrongly, which would hide rows.
-            rows = sheet.iter_rows(max_col=_MAX_COLUMNS, values_only=True)
-            yield f"{name}, {sheet.title}", list(islice(rows, MAX_ROWS + 1))
-    except BadInput:
-        raise
-    except (zipfile.BadZipFile, KeyError, SyntaxError, OSError, ValueError) as error:
+        yield
+    except (LookupError, SyntaxError, OSError, ValueError, TypeError, ArithmeticError) as error:
         if isinstance(error.__cause__ or error, DefusedXmlException):
             raise BadInput("the workbook declares XML entities, which are not allowed") from None
-        raise BadInput("the file is not an xlsx workbook, or it is damaged") from None
+        raise BadInput(_NOT_A_WORKBOOK) from None
 
 
 def _text(cell: object) -> str:

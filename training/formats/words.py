@@ -38,6 +38,11 @@ def parse_state(word: object) -> bool | None:
     raise BadInput(f"{str(word)[:40]!r} is not a state; use free or occupied")
 
 
+def slot_name(value: object) -> str:
+    """Empty for a JSON value that is neither text nor a number."""
+    return str(value) if type(value) in (str, int, float) else ""
+
+
 def weather_in_path(name: str) -> tuple[str, ...]:
     folders = PurePosixPath(name.lower()).parent.parts
     return tuple(dict.fromkeys(_WEATHER[folder] for folder in folders if folder in _WEATHER))
