@@ -10,7 +10,7 @@ from drf_spectacular.utils import (
     extend_schema,
     inline_serializer,
 )
-from rest_framework import exceptions, parsers, serializers, viewsets
+from rest_framework import exceptions, serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -31,18 +31,21 @@ from occupancy.api.scoped import (
     KeyedSerializer,
     LotScopedViewSet,
     image_response,
+    require_room,
     require_site_admin,
     validated,
 )
-from occupancy.api.wire import check_body_size
+from occupancy.api.wire import OutlinesParser, form_parser
 from occupancy.cameras import source_of
 from occupancy.cameras.video import MAX_VIDEO_BYTES, discard_video, replace_video
-from occupancy.models import Camera, Level, Viewpoint
+from occupancy.models import Camera, Level, Trouble, Viewpoint
 from occupancy.pipeline import frame_cache, realignment, troubles
 from occupancy.pipeline.masking import set_masks
 from occupancy.vision.layout import parse_layout
 from occupancy.vision.masks import MAX_MASKS, checked_masks
 
+MAX_CAMERAS = 5_000
+MAX_VIEWPOINTS = 256
 # After a change to one of these, the camera is asked at once and gets time to answer.
 _RESTARTING = {"source", "config", "sealed_credentials", "interval_s", "tour_s", "is_enabled"}
 _FILE = {"type": "string", "format": "binary"}
@@ -57,6 +60,7 @@ class Cameras(LotScopedViewSet, viewsets.ModelViewSet[Camera]):
 
     @transaction.atomic
     def perform_create(self, serializer: serializers.BaseSerializer[Camera]) -> None:
+        require_room(self.lot.cameras.all(), MAX_CAMERAS, "a lot", "cameras")
         serializer.instance = editing.add_camera(self.lot, **serializer.validated_data)
 
     def perform_update(self, serializer: serializers.BaseSerializer[Camera]) -> None:
@@ -94,13 +98,12 @@ class Cameras(LotScopedViewSet, viewsets.ModelViewSet[Camera]):
     @extend_schema(
         request={"multipart/form-data": {"type": "object", "properties": {"file": _FILE}}}
     )
-    @action(detail=True, methods=["post"], parser_classes=[parsers.MultiPartParser])
+    @action(detail=True, methods=["post"], parser_classes=[form_parser(MAX_VIDEO_BYTES, "A video")])
     def video(self, request: Request, **kwargs: str) -> Response:
         """Gives a `video` camera the file that it plays."""
         require_site_admin(request, "set where a camera's frames come from")
         if (camera := self.get_object()).source != "video":
             raise serializers.ValidationError("Only a camera whose source is video plays a file.")
-        check_body_size(request, MAX_VIDEO_BYTES, "A video")
         if not (upload := request.FILES.get("file")):
             raise serializers.ValidationError({"file": "Send the video as a form's file."})
         replace_video(camera, upload)
@@ -122,6 +125,7 @@ class Cameras(LotScopedViewSet, viewsets.ModelViewSet[Camera]):
 
 class ViewpointSerializer(KeyedSerializer):
     camera = InLotField(Camera)
+    trouble = serializers.ChoiceField(Trouble.choices, allow_blank=True, read_only=True)
     masks = serializers.ListField(
         child=CornersField(),
         required=False,
@@ -131,11 +135,16 @@ class ViewpointSerializer(KeyedSerializer):
 
     class Meta:
         model = Viewpoint
-        read_only_fields = ("read_at", "frame_width", "frame_height", "referenced_at", "trouble")
-        fields = ("key", "camera", "name", "masks", *read_only_fields)
+        read_only_fields = ("read_at", "frame_width", "frame_height", "referenced_at")
+        fields = ("key", "camera", "name", "masks", *read_only_fields, "trouble")
 
     def validate_masks(self, masks: list[Any]) -> list[Any]:
         return checked_masks(masks)
+
+    def validate_camera(self, camera: Camera) -> Camera:
+        others = camera.viewpoints.exclude(pk=getattr(self.instance, "pk", 0))
+        require_room(others, MAX_VIEWPOINTS, "a camera", "viewpoints")
+        return camera
 
     def update(self, instance: Any, validated_data: dict[str, Any]) -> Any:
         if (masks := validated_data.pop("masks", None)) is not None:
@@ -172,7 +181,7 @@ class Viewpoints(LotScopedViewSet, viewsets.ModelViewSet[Viewpoint]):
             troubles.close_ended_alerts(instance.camera, timezone.now())
 
     @extend_schema(responses=LayoutSerializer)
-    @action(detail=True)
+    @action(detail=True, parser_classes=[OutlinesParser])
     def layout(self, request: Request, **kwargs: str) -> Response:
         """The viewpoint's slot views, as a layout file."""
         return Response(editing.layout_of(self.get_object()))

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from occupancy.api.live_map import CornersField
 from occupancy.api.scoped import LotAdminViewSet, LotScopedViewSet, parsed, stored_image_response
-from occupancy.api.wire import check_body_size
+from occupancy.api.wire import OutlinesParser, check_body_size
 from occupancy.editor import arranging, proposing
 from occupancy.editor.drawings import drawing_of, save_drawing
 from occupancy.editor.merging import Drawing, DrawingEdit
@@ -50,6 +50,7 @@ class SearchSerializer(serializers.Serializer[Any]):
 class Drawings(LotAdminViewSet):
     queryset = Viewpoint.objects.select_related("camera__lot").defer("readings")
     lot_path = "camera__lot"
+    parser_classes = (OutlinesParser,)
 
     @extend_schema(responses=Drawing)
     @action(detail=True)
@@ -93,6 +94,7 @@ class Drawings(LotAdminViewSet):
 @extend_schema(tags=["editor"])
 class Plans(LotScopedViewSet):
     queryset = Level.objects.all()
+    parser_classes = (OutlinesParser,)
 
     @extend_schema(request=arranging.Arrangement, responses={204: None})
     @action(detail=True, methods=["patch"])

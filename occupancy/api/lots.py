@@ -23,6 +23,7 @@ from occupancy.api.scoped import (
     LotAdminViewSet,
     LotScopedViewSet,
     RoleField,
+    require_room,
     require_site_admin,
 )
 from occupancy.api.wire import QuickJsonRenderer
@@ -31,6 +32,7 @@ from occupancy.live import messages
 from occupancy.models import Alert, Level, Lot, Membership
 from occupancy.public.lots import AvailabilitySerializer, with_availability
 
+MAX_LEVELS = 200
 _zone_names = cache(available_timezones)
 
 
@@ -131,6 +133,7 @@ class Levels(LotScopedViewSet, viewsets.ModelViewSet[Level]):
     serializer_class = LevelSerializer
 
     def perform_create(self, serializer: serializers.BaseSerializer[Level]) -> None:
+        require_room(self.get_queryset(), MAX_LEVELS, "a lot", "levels")
         serializer.save(lot=self.lot)
 
     def perform_destroy(self, instance: Level) -> None:

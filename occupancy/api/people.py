@@ -14,9 +14,11 @@ from rest_framework import exceptions, mixins, serializers, views, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from occupancy import access
-from occupancy.api.scoped import KeyedSerializer, require_site_admin, validated
+from occupancy import access, sign_in_limits
+from occupancy.api.scoped import KeyedSerializer, require_room, require_site_admin, validated
 from occupancy.models import ApiToken
+
+MAX_TOKENS = 200
 
 
 class PasswordField(serializers.CharField):
@@ -79,8 +81,12 @@ class Password(views.APIView):
         """Changes your password and signs your other browsers out. API tokens keep working."""
         user, given = request.user, validated(PasswordChangeSerializer, request.data)
         assert isinstance(user, User)
+        attempt = sign_in_limits.Attempt(request, user.username)
+        if not attempt.is_allowed():
+            raise exceptions.Throttled(sign_in_limits.seconds_left(), "Too many wrong passwords.")
         if not user.check_password(given["old_password"]):
             raise exceptions.ValidationError({"old_password": "That is not your password."})
+        attempt.succeeded()
         user.set_password(given["new_password"])
         user.save(update_fields=["password"])
         if request.session.session_key:
@@ -104,6 +110,7 @@ class ApiTokenSerializer(KeyedSerializer):
         model = ApiToken
         read_only_fields = ("created_at", "expires_at", "last_used_at")
         fields = ("key", "name", "days", *read_only_fields, "token")
+        given_once = ("token",)
 
     def create(self, validated_data: dict[str, Any]) -> ApiToken:
         token, digest = access.new_token("pwu")
@@ -132,6 +139,10 @@ class ApiTokens(
 
     def get_queryset(self) -> QuerySet[ApiToken]:
         return super().get_queryset().filter(user=self.request.user.pk)
+
+    def perform_create(self, serializer: serializers.BaseSerializer[ApiToken]) -> None:
+        require_room(self.get_queryset(), MAX_TOKENS, "a person", "tokens")
+        serializer.save()
 
     def perform_destroy(self, instance: ApiToken) -> None:
         instance.delete()

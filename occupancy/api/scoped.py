@@ -8,12 +8,14 @@ from django.core.files.storage import default_storage
 from django.db.models import Model, QuerySet
 from django.http import HttpResponse
 from django.utils import timezone
+from drf_spectacular.extensions import OpenApiSerializerExtension
 from pydantic import BaseModel, ValidationError
 from rest_framework import exceptions, permissions, serializers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from occupancy import access
+from occupancy.api.wire import NoFieldsMetadata
 from occupancy.desk import activity
 from occupancy.models import Lot, Role
 from occupancy.storage import read_file
@@ -41,6 +43,11 @@ def require_site_admin(request: Request, to: str) -> None:
         raise exceptions.PermissionDenied(f"Only a site administrator may {to}.")
 
 
+def require_room(rows: QuerySet[Any], limit: int, owner: str, things: str) -> None:
+    if rows.count() >= limit:
+        raise BadInput(f"{owner} has at most {limit:,} {things}")
+
+
 class LotScopedViewSet(viewsets.GenericViewSet[Any]):
     """Outsiders get 404, so that a private lot's existence is not given away."""
 
@@ -48,6 +55,7 @@ class LotScopedViewSet(viewsets.GenericViewSet[Any]):
     """How the view's model reaches its lot."""
     read_role = Role.VIEWER
     write_role = Role.ADMIN
+    metadata_class = NoFieldsMetadata
     lookup_url_kwarg = "key"
     lookup_value_regex = r"\d{1,18}"
     did: str | None = None
@@ -148,7 +156,8 @@ class InLotField(serializers.PrimaryKeyRelatedField[Any]):
 
     def __init__(self, model: type[Model], lot_path: str = "lot", **kwargs: Any) -> None:
         self.lot_path, self.everything = lot_path, model._default_manager.all()
-        super().__init__(queryset=self.everything, **kwargs)
+        key = serializers.IntegerField(min_value=1, max_value=2**63 - 1)
+        super().__init__(queryset=self.everything, pk_field=key, **kwargs)
 
     def get_queryset(self) -> QuerySet[Any]:
         return self.everything.filter(**{self.lot_path: self.context["view"].lot})
@@ -167,6 +176,22 @@ class KeyedSerializer(serializers.ModelSerializer[Any]):
     def unused(self, others: QuerySet[Any], message: str) -> None:
         if others.exclude(pk=getattr(self.instance, "pk", None)).exists():
             raise serializers.ValidationError(message)
+
+
+class KeyedSchema(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
+    """Mends two things that the OpenAPI document would say wrongly of rows."""
+
+    target_class, match_subclasses = KeyedSerializer, True
+
+    def map_serializer(self, auto_schema: Any, direction: str) -> dict[str, Any]:
+        schema = auto_schema._map_serializer(self.target, direction, bypass_extensions=True)
+        given_once = getattr(self.target.Meta, "given_once", ())
+        if "required" in schema:
+            schema["required"] = [name for name in schema["required"] if name not in given_once]
+        for field in schema.get("properties", {}).values():
+            if {} in field.get("oneOf", ()):  # Null would match both "anything" and "null".
+                del field["oneOf"]
+        return schema
 
 
 class RoleField(serializers.ChoiceField):

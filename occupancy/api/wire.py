@@ -1,17 +1,30 @@
 """How requests are authenticated and parsed, and answers paged and rendered."""
 
+import math
 from collections.abc import Mapping
+from itertools import chain
 from typing import IO, Any
 
 import orjson
 from django.contrib.auth.models import User
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
-from rest_framework import authentication, exceptions, negotiation, pagination, parsers, renderers
+from rest_framework import (
+    authentication,
+    exceptions,
+    metadata,
+    negotiation,
+    pagination,
+    parsers,
+    renderers,
+)
 from rest_framework.request import Request
 
 from occupancy import access
 from occupancy.api.errors import LengthRequired, TooLarge
 from occupancy.vision.layout import MAX_LAYOUT_BYTES
+
+MAX_JSON_DEPTH = 32
+_HOLDERS = {list, dict}
 
 
 class TokenAuthentication(authentication.BaseAuthentication):
@@ -50,6 +63,8 @@ class JsonParser(parsers.BaseParser):
     """DRF's own parser limits neither size nor nesting."""
 
     media_type = "application/json"
+    max_values: float = 100_000
+    """Serializers check every item of a list, and describe every fault, before its length."""
 
     def parse(
         self,
@@ -60,9 +75,52 @@ class JsonParser(parsers.BaseParser):
         assert parser_context is not None
         check_body_size(parser_context["request"], MAX_LAYOUT_BYTES, "A JSON body")
         try:
-            return orjson.loads(stream.read().decode("utf-8-sig"))
+            document = orjson.loads(stream.read().decode("utf-8-sig"))
         except ValueError as error:
             raise exceptions.ParseError(f"The body is not valid JSON: {error}") from None
+        self._check_shape(document)
+        return document
+
+    def _check_shape(self, document: Any) -> None:
+        level, values = [document], 0
+        for _ in range(MAX_JSON_DEPTH + 1):
+            if not (holders := [each for each in level if type(each) in _HOLDERS]):
+                return
+            if (values := values + sum(map(len, holders))) > self.max_values:
+                raise exceptions.ParseError(f"The body has more than {self.max_values:,} values.")
+            inside = (each.values() if type(each) is dict else each for each in holders if each)
+            level = list(chain.from_iterable(inside))
+        raise exceptions.ParseError(f"The body is nested more than {MAX_JSON_DEPTH} deep.")
+
+
+class OutlinesParser(JsonParser):
+    """For the many corners of a layout, which pydantic checks only up to the first faults."""
+
+    max_values = math.inf
+
+
+def form_parser(limit: int, what: str) -> type[parsers.BaseParser]:
+    """A view would check too late: a browser's form is read earlier, for its CSRF token."""
+
+    class BoundedFormParser(parsers.MultiPartParser):
+        def parse(
+            self,
+            stream: IO[Any],
+            media_type: str | None = None,
+            parser_context: Mapping[str, Any] | None = None,
+        ) -> Any:
+            assert parser_context is not None
+            check_body_size(parser_context["request"], limit, what)
+            return super().parse(stream, media_type, parser_context)
+
+    return BoundedFormParser
+
+
+class NoFieldsMetadata(metadata.SimpleMetadata):
+    """OPTIONS leaves fields to the OpenAPI document; not every view has a serializer to list."""
+
+    def determine_actions(self, request: Request, view: Any) -> dict[str, Any]:
+        return {}
 
 
 class QuickJsonRenderer(renderers.JSONRenderer):

@@ -33,6 +33,7 @@ class InvitationSerializer(KeyedSerializer):
         model = Invitation
         fields = ("key", "email", "role", "invited_by", "expires_at", "link", "is_emailed")
         read_only_fields = ("expires_at",)
+        given_once = ("link", "is_emailed")
 
 
 @extend_schema(tags=["people"])

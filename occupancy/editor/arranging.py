@@ -19,7 +19,7 @@ from occupancy.vision.outlines import MAX_CORNERS
 Metres = Annotated[float, Field(ge=-MAX_PLAN_M, le=MAX_PLAN_M)]
 Extent = Annotated[float, Field(ge=1, le=MAX_PLAN_M)]
 Spot = Annotated[list[Metres], Field(min_length=2, max_length=2)]
-PlanOutline = Annotated[list[Spot], Field(min_length=3, max_length=MAX_CORNERS)]
+PlanOutline = Annotated[list[Spot], Field(min_length=3, max_length=MAX_CORNERS, fail_fast=True)]
 
 _FIRST_UNDERLAY_WIDTH_M = 60
 
@@ -38,8 +38,8 @@ class MovedCamera(BaseModel):
 
 
 class Arrangement(BaseModel):
-    slots: list[MovedSlot] = []
-    cameras: list[MovedCamera] = []
+    slots: list[MovedSlot] = Field(default=[], fail_fast=True)
+    cameras: list[MovedCamera] = Field(default=[], fail_fast=True)
     underlay_box: tuple[Metres, Metres, Extent, Extent] | None = None
     on_conflict: OnConflict = "refuse"
 
@@ -61,7 +61,7 @@ def arrange_level(level: Level, arrangement: Arrangement) -> None:
         merge.check()
         rows = [Slot(pk=key, plan_outline=outline) for key, outline in outlines.items()]
         Slot.objects.bulk_update(rows, ["plan_outline"], batch_size=500)
-        for camera in arrangement.cameras:
+        for camera in {each.viewpoint: each for each in arrangement.cameras}.values():
             if not Viewpoint.objects.filter(pk=camera.viewpoint, camera__lot=lot).exists():
                 raise BadInput(f"the lot has no viewpoint {camera.viewpoint}")
             place = camera.model_dump(exclude={"viewpoint"})

@@ -14,8 +14,9 @@ from occupancy.vision.layout import MAX_NAME_LENGTH, MAX_SLOTS, SlotName
 from occupancy.vision.masks import MAX_MASKS
 from occupancy.vision.outlines import MAX_CORNERS, overlap
 
+# A long list stops at its first fault, since a million faults would take gigabytes to describe.
 Corner = Annotated[list[FiniteFloat], Field(min_length=2, max_length=2)]
-Corners = Annotated[list[Corner], Field(min_length=3, max_length=MAX_CORNERS)]
+Corners = Annotated[list[Corner], Field(min_length=3, max_length=MAX_CORNERS, fail_fast=True)]
 Key = Annotated[int, Field(gt=0, lt=2**63)]
 OnConflict = Literal["refuse", "mine", "theirs"]
 Value = TypeVar("Value")
@@ -34,7 +35,7 @@ class DrawnSlot(BaseModel):
 
 
 class Drawing(BaseModel):
-    slots: list[DrawnSlot] = []
+    slots: list[DrawnSlot] = Field(default=[], fail_fast=True)
     area: Corners | None = None
     no_parking: list[Corners] = Field(default=[], max_length=MAX_SLOTS)
     masks: list[Corners] = Field(default=[], max_length=MAX_MASKS)

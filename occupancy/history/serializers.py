@@ -115,7 +115,12 @@ class SlotsReportSerializer(_HistoryReport):
 
 
 _STATE = {"type": "string", "description": f"One of {', '.join(STATE_NAMES)}."}
-_CHANGE = {"type": "array", "prefixItems": [{"type": "integer"}, {"type": "integer"}, _STATE]}
+_CHANGE = {
+    "type": "array",
+    "items": {"oneOf": [{"type": "integer"}, _STATE]},
+    "minItems": 3,
+    "maxItems": 3,
+}
 
 
 @extend_schema_field({"type": "array", "items": _CHANGE})

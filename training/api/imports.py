@@ -4,7 +4,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
-from rest_framework import mixins, parsers, serializers
+from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -18,7 +18,7 @@ from occupancy.api.scoped import (
     stored_image_response,
     validated,
 )
-from occupancy.api.wire import check_body_size
+from occupancy.api.wire import form_parser
 from occupancy.models import Viewpoint
 from training.labels import uploads
 from training.labels.importing import overlay_key
@@ -63,12 +63,11 @@ class Imports(
 
     queryset = LabelImport.objects.all()
     serializer_class = ImportSerializer
-    parser_classes = (parsers.MultiPartParser,)
+    parser_classes = (form_parser(uploads.MAX_UPLOAD_BYTES, "An upload"),)
 
     @extend_schema(request=UploadSerializer, responses={202: ImportSerializer})
     def create(self, request: Request, slug: str) -> Response:
         """Uploads labels in any known format. Nothing is imported until you confirm the preview."""
-        check_body_size(request, uploads.MAX_UPLOAD_BYTES, "An upload")
         given = validated(UploadSerializer, request.data, view=self)
         job = uploads.receive_upload(self.lot, self.user, given["files"], given.get("viewpoint"))
         return Response(ImportSerializer(job).data, status=202)

@@ -20,20 +20,26 @@ from training.formats.dataset import CONDITIONS
 from training.labels import collection
 from training.labels.checking import ANSWERS, labels_to_check, record_answers
 from training.labels.exporting import WRITERS, export_labels
-from training.models import CollectionSettings, Label, Source, TrainingFrame
+from training.models import CollectionSettings, Label, Source, Split, TrainingFrame
 
 _MAX_PAGE = 200
+_EXPORTS = {
+    (200, "application/zip"): bytes,
+    (200, "text/csv"): str,
+    (200, "application/json"): dict,
+}
 
 
 class FrameSerializer(KeyedSerializer):
     conditions = serializers.ListField(
         child=serializers.ChoiceField(CONDITIONS), max_length=len(CONDITIONS)
     )
+    split = serializers.ChoiceField(Split.choices, allow_blank=True, read_only=True)
 
     class Meta:
         model = TrainingFrame
         fields = ("key", "name", "camera_name", "taken_at", "origin", "split", "conditions")
-        read_only_fields = ("name", "camera_name", "taken_at", "origin", "split")
+        read_only_fields = ("name", "camera_name", "taken_at", "origin")
 
 
 class LabelSerializer(KeyedSerializer):
@@ -141,7 +147,7 @@ class Labels(LotAdminViewSet, mixins.ListModelMixin, mixins.RetrieveModelMixin):
         }
         return Response({"gone": record_answers(self.lot, answers, self.user)})
 
-    @extend_schema(parameters=[ExportOptions], responses={(200, "application/octet-stream"): bytes})
+    @extend_schema(parameters=[ExportOptions], responses=_EXPORTS)
     @action(detail=False)
     def export(self, request: Request, slug: str) -> FileResponse:
         """The labels from people and uploads, as CSV or COCO."""

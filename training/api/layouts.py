@@ -4,15 +4,16 @@ import io
 from typing import Any
 
 from django.http import FileResponse
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework import parsers, serializers
+from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from occupancy.api.live_map import CornersField
 from occupancy.api.scoped import LotScopedViewSet, validated
-from occupancy.api.wire import check_body_size
+from occupancy.api.wire import form_parser
 from occupancy.editing import layout_of
 from occupancy.models import Viewpoint
 from occupancy.vision.errors import BadInput
@@ -51,20 +52,19 @@ class LayoutExportOptions(serializers.Serializer[Any]):
 class LayoutFiles(LotScopedViewSet):
     queryset = Viewpoint.objects.defer("readings")
     lot_path = "camera__lot"
-    parser_classes = (parsers.MultiPartParser,)
+    parser_classes = (form_parser(_MAX_UPLOAD_BYTES, "A layout with its picture"),)
 
     @extend_schema(request=LayoutUploadSerializer, responses=FoundLayoutSerializer)
     @action(detail=True, methods=["post"], url_path="layout/convert")
     def convert(self, request: Request, **kwargs: str) -> Response:
         """Reads the outlines out of a layout or label file, storing nothing."""
         viewpoint = self.get_object()
-        check_body_size(request, _MAX_UPLOAD_BYTES, "A layout with its picture")
         uploads = validated(LayoutUploadSerializer, request.data)["files"]
         size = viewpoint.frame_width, viewpoint.frame_height
         found = read_layout({upload.name: upload.read() for upload in uploads}, size)
         return Response(FoundLayoutSerializer(found).data)
 
-    @extend_schema(parameters=[LayoutExportOptions], responses={(200, "application/json"): bytes})
+    @extend_schema(parameters=[LayoutExportOptions], responses=OpenApiTypes.ANY)
     @action(detail=True, url_path="layout/export")
     def export(self, request: Request, slug: str, **kwargs: str) -> FileResponse:
         """The saved layout as a file. Pixels are those of the latest frame."""

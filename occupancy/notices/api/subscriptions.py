@@ -47,6 +47,11 @@ class LotsField(serializers.ListField):
         return access.lots_of(self.context["request"].user)
 
 
+@extend_schema_field({"type": "string", "pattern": "^([01]?[0-9]|2[0-3]):[0-5]?[0-9]$"})
+class ClockField(serializers.TimeField):
+    """OpenAPI's own format of a time has seconds and an offset."""
+
+
 class SubscriptionSerializer(serializers.Serializer[Any]):
     email = serializers.EmailField(allow_blank=True, max_length=254)
     pace = serializers.ChoiceField(Pace.choices)
@@ -57,7 +62,7 @@ class SubscriptionSerializer(serializers.Serializer[Any]):
     followed_lots = LotsField(help_text="Whose state changes are sent.")
     time_zone = serializers.CharField(max_length=64, help_text="Of quiet hours and the digest.")
     quiet_hours = ScheduleField(allow_null=False, help_text="Emails wait until these end.")
-    digest_at = serializers.TimeField("%H:%M", ["%H:%M"])
+    digest_at = ClockField("%H:%M", ["%H:%M"])
     can_mail = serializers.BooleanField(read_only=True, help_text="There is a mail server.")
 
     def validate_time_zone(self, name: str) -> str:

@@ -12,7 +12,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from occupancy.api.errors import Conflict
-from occupancy.api.scoped import InLotField, KeyedSerializer, LotAdminViewSet, validated
+from occupancy.api.scoped import (
+    InLotField,
+    KeyedSerializer,
+    LotAdminViewSet,
+    require_room,
+    validated,
+)
 from occupancy.models import Delivery, DeliveryStatus, Webhook
 from occupancy.notices import outbox
 from occupancy.notices.api.deliveries import PostSerializer, limit_tests
@@ -34,6 +40,7 @@ class WebhookSerializer(KeyedSerializer):
             *("failures", "created_by", "secret"),
         )
         read_only_fields = ("failures",)
+        given_once = ("secret",)
 
     def validate_url(self, address: str) -> str:
         try:
@@ -58,8 +65,7 @@ class Webhooks(
     http_method_names = ("get", "post", "patch", "delete", "head", "options")
 
     def perform_create(self, serializer: serializers.BaseSerializer[Any]) -> None:
-        if self.get_queryset().count() >= MAX_WEBHOOKS:
-            raise BadInput(f"a lot has at most {MAX_WEBHOOKS} webhooks")
+        require_room(self.get_queryset(), MAX_WEBHOOKS, "a lot", "webhooks")
         secret, sealed = new_secret()
         serializer.save(lot=self.lot, created_by=self.user, sealed_secret=sealed).secret = secret
 
