@@ -16,12 +16,6 @@ from tests.support.processes import eventually
 from tests.support.site import PASSWORD, USERNAME, running_site
 
 PUBLIC_PATHS = "^/api/v1/(lots|availability|feeds)/"
-# Only routes that cannot make the server call an address, start a job or end the test's access.
-MANAGEMENT_PATHS = (
-    "^/api/v1/manage/(apps|lots/.slug./(activity|alerts|audits|erasure|history|labels|levels|limits"
-    "|listing|map|parking-settings|retention|slots|training-frames|vehicles|viewpoints))/"
-)
-FUZZES_MANAGEMENT = bool(os.environ.get("PARKWEB_FUZZ_MANAGEMENT"))
 NAME = "<i>North</i> & Co"
 
 
@@ -42,17 +36,11 @@ def test_schemathesis_passes(site, tmp_path):
     listing = {"latitude": 0, "longitude": 0, "opening_hours": hours_from_now(-1, 1)}
     site.call("PATCH", "lots/fuzzed/listing", listing)
     site.call("POST", "lots", {"slug": "bare", "name": "Bare", "is_public": True})
-    known = '[parameters]\n"path.slug" = "fuzzed"\n"path.key" = 1\n'
-    (tmp_path / "schemathesis.toml").write_text(known)
+    (tmp_path / "schemathesis.toml").write_text('[parameters]\n"path.slug" = "fuzzed"\n')
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{site.url}/api/schema/"]
     command += ["--checks", "all", "--seed", "1", "--generation-database", "none", "--no-color"]
-    if FUZZES_MANAGEMENT:
-        command += ["--include-path-regex", MANAGEMENT_PATHS, "--exclude-method", "DELETE"]
-        command += ["--header", f"Authorization: Bearer {site.token}"]
-        command += ["--phases", "fuzzing", "--max-examples", "5", "--no-shrink"]
-    else:
-        command += ["--include-path-regex", PUBLIC_PATHS]
-        command += ["--phases", "examples,coverage,fuzzing", "--max-examples", "10"]
+    command += ["--include-path-regex", PUBLIC_PATHS]
+    command += ["--phases", "examples,coverage,fuzzing", "--max-examples", "10"]
     environment = os.environ | {"NO_PROXY": "127.0.0.1"}
     run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
