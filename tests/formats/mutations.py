@@ -1,4 +1,4 @@
-"""Seeded damage to sound files. PARKWEB_FUZZ_SCALE=50 tries fifty times as many."""
+"""Seeded damage to sound files. PARKWEB_TEST_FUZZ_SCALE=50 tries 50 times as many."""
 
 import io
 import json
@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from tests.support.lot import zipped
 
-SCALE = int(os.environ.get("PARKWEB_FUZZ_SCALE", "1"))
+SCALE = int(os.environ.get("PARKWEB_TEST_FUZZ_SCALE", "1"))
 _VALUES = [None, True, 0, -1, 0.5, 2**63, 1e308, "", "nan", "\0", "a\nb", "é" * 300, [], {}, [[]]]
 _NUMBERS = [b"0", b"-1", b"1e999", b"nan", b"1e-320", b"9" * 30, b"9" * 5000, "²".encode(), b""]
 _PIECES = [b"\xff\xff\xff\x7f", b"\0\0\0\0", b"\xff\xd9", b"%00", b"\xed\xa0\x80", b"../", b"::"]
