@@ -17,8 +17,11 @@ Cells = dict[str, Any]
 class Ledger:
     def __init__(self, path: Path) -> None:
         self._path = path
-        lines = path.read_text().splitlines() if path.exists() else []
-        self.rows: list[dict[str, Any]] = [json.loads(line) for line in lines]
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        lines = self._path.read_text().splitlines() if self._path.exists() else []
+        return [json.loads(line) for line in lines]
 
     def measure(self, table: str, name: str, cells: Callable[[], Cells]) -> None:
         """Adds the row, unless an earlier run did."""
@@ -27,10 +30,9 @@ class Ledger:
         started = time.process_time()
         row: dict[str, Any] = {"table": table, "name": name, "cells": cells()}
         row["processor_s"] = round(time.process_time() - started)
-        self.rows.append(json.loads(line := json.dumps(row)))
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with self._path.open("a") as file:
-            print(line, file=file)
+            print(json.dumps(row), file=file)
         self.write_tables()
         print(f"{table}: {name}, {row['processor_s']} s", file=sys.stderr)
 

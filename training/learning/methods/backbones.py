@@ -15,9 +15,10 @@ _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 def normalised(bgr: Tensor) -> Tensor:
     """uint8 (count, height, width, 3) to ImageNet's standardised RGB planes."""
-    rgb = bgr.float()[..., [2, 1, 0]] / 255
-    mean, deviation = (torch.tensor(each, device=bgr.device) for each in (_MEAN, _DEVIATION))
-    return ((rgb - mean) / deviation).permute(0, 3, 1, 2)
+    # ONNX Runtime reorders whole planes many times faster than each pixel's channels.
+    rgb = bgr.permute(0, 3, 1, 2)[:, [2, 1, 0]].float()
+    mean, deviation = 255 * torch.tensor([_MEAN, _DEVIATION], device=bgr.device)[..., None, None]
+    return (rgb - mean) / deviation
 
 
 class Backbones:
