@@ -7,6 +7,7 @@ import zipfile
 from functools import cache
 
 import pytest
+from django import conf
 from django.db import transaction
 
 from occupancy.vision.errors import BadInput
@@ -38,7 +39,7 @@ def restore(backup, settings, monkeypatch):  # noqa: F811
                 restoring.restore_backup(path)
                 transaction.set_rollback(True)
         finally:
-            settings.SECRET_KEY = key
+            conf.settings.SECRET_KEY = key  # The fixture would nest an override each time.
             shutil.rmtree(settings.MEDIA_ROOT, ignore_errors=True)
 
     return from_bytes
