@@ -18,21 +18,11 @@ from tests.deployment.test_monitoring import samples
 from tests.support import lot
 from tests.support.browser import chromium_page, sign_in
 from tests.support.needs import program
-from tests.support.processes import CHECKOUT, Parkweb, eventually, run_command
+from tests.support.processes import CHECKOUT, LIGHT_TRAINING, Parkweb, eventually, run_command
 from tests.support.site import PASSWORD, USERNAME, Site, next_message
 
 SECRETS = ("PARKWEB_SECRET_KEY", "POSTGRES_PASSWORD", "REDIS_PASSWORD")
 SITE = "parking.example.org"
-# Python runs this at start-up. What matters here is where a model travels, not how good it is.
-SHORT_TRAINING = """
-import sys
-from dataclasses import replace
-if "training.jobs.child" in sys.orig_argv and "run" in sys.orig_argv:
-    from training.learning import adaptation
-    adaptation.FIRST_NETWORK = replace(adaptation.FIRST_NETWORK, steps=4, batch=8)
-    adaptation.LATER_NETWORKS = replace(adaptation.LATER_NETWORKS, steps=4, batch=8)
-    adaptation._RENDERED_SCENES = 1
-"""
 
 
 def compose_config(folder, **variables):
@@ -88,9 +78,7 @@ class Cluster(Site):
         self.services = compose_services(folder)
         self.environment = self.services["web"]["environment"] | addresses
         self.environment["FORWARDED_ALLOW_IPS"] = "127.0.0.1"
-        self.environment["PYTHONPATH"] = str(
-            lot.write_files(folder, {"sitecustomize.py": SHORT_TRAINING})
-        )
+        self.environment |= LIGHT_TRAINING
         # Out of order and all at once, as hosts come back after a power cut.
         workers = [name for name, s in self.services.items() if s["command"][1] == "worker"]
         self.workers = {name: self.start(name) for name in workers if name != "gpu"}

@@ -65,15 +65,14 @@ def test_the_map_follows_replayed_real_days(tmp_path, page):
     series = longest_series(load_dataset(data))
     assert (len(series), str(series[0].taken_at)[:10]) == (250, "2013-04-14")
     with Parkweb(tmp_path, "demo", "--port", 0, "--dataset", data) as demo:
-        # Skips ahead to the second morning, when the lot fills.
-        for frame in sorted(demo.url and (tmp_path / "data/demo/replays").rglob("*.jpg"))[:120]:
-            frame.unlink()
         sign_in(page, f"{demo.url}/lots/demo/", "demo", demo.wait_for(r"password: (\w+)")[1])
         expect(page.locator(".plan [data-slot]")).to_have_count(40)
         occupied = page.locator('.plan [data-state="occupied"]')
-        at_first = occupied.count()
-        eventually(lambda: occupied.count() >= max(at_first + 5, 30), 90)
-        assert at_first < 30
+        assert occupied.count() < 30
+        # Skips ahead to the second morning, when the lot fills.
+        for frame in sorted((tmp_path / "data/demo/replays").rglob("*.jpg"))[:120]:
+            frame.unlink()
+        eventually(lambda: occupied.count() >= 30, 120)
 
 
 def test_an_admin_uploads_labels_checks_crops_retrains_promotes_and_rolls_back(

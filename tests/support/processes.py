@@ -15,6 +15,7 @@ from tests.support.needs import program
 
 CHECKOUT = Path(__file__).parents[2]
 MANAGE = [sys.executable, str(CHECKOUT / "manage.py")]
+LIGHT_TRAINING = {"PYTHONPATH": str(Path(__file__).with_name("light_training"))}
 
 
 def eventually(check, timeout_s=30):
