@@ -3,6 +3,7 @@
 import io
 import math
 import re
+import struct
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -102,7 +103,7 @@ def inspect_frame(data: bytes) -> EncodedFrame:
         orientation = exif.get(ExifTags.Base.Orientation, 1)
     except Pillow.DecompressionBombError:
         raise BadInput(_TOO_MANY_PIXELS) from None
-    except (OSError, ValueError, SyntaxError):
+    except (OSError, ValueError, SyntaxError, struct.error):
         raise BadInput("the file is not a JPEG, PNG or WebP image") from None
     width, height = header.size[::-1] if orientation in (5, 6, 7, 8) else header.size
     if width * height > MAX_FRAME_PIXELS or max(width, height) > MAX_FRAME_SIDE:

@@ -17,6 +17,10 @@ MAX_MODEL_BYTES = 1024 * 2**20
 SHIPPED_MODEL = Path(__file__).parent.parent / "weights" / "occupancy.pwm"
 _MANIFEST = "manifest.json"
 _MAX_PATCH_PX = 512
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError),
+    *(KeyError, ValueError, OverflowError, RuntimeError),
+)
 
 Kind = Literal["patch-cascade", "crop-network", "keypoints", "detector", "vehicle-boxes"]
 Crop = Literal["box", "warped", "three-spaces"]
@@ -86,12 +90,14 @@ class ModelFile:
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 if sum(entry.file_size for entry in archive.infolist()) > MAX_MODEL_BYTES:
                     raise BadInput(f"the model unpacks to more than {MAX_MODEL_BYTES >> 20} MB")
-                manifest = _parse_manifest(archive.read(_MANIFEST))
+                manifest = _parse_manifest(_entry(archive, _MANIFEST))
                 names = [network.name for network in manifest.networks]
-                graphs = {name: archive.read(f"{name}.onnx") for name in names}
+                graphs = {name: _entry(archive, f"{name}.onnx") for name in names}
                 tunable = names if manifest.is_cascade else []
-                tensors = {name: archive.read(f"{name}.safetensors") for name in tunable}
-        except (zipfile.BadZipFile, KeyError, zlib.error, EOFError) as error:
+                tensors = {name: _entry(archive, f"{name}.safetensors") for name in tunable}
+        except BadInput:
+            raise
+        except _DAMAGE as error:
             raise BadInput(f"not a Parkweb model file, or a damaged one ({error})") from None
         return cls(manifest, graphs, tensors)
 
@@ -116,6 +122,15 @@ def write_atomically(path: Path, data: bytes) -> None:
     partial = path.with_name(f"{path.name}.partial")
     partial.write_bytes(data)
     partial.replace(path)
+
+
+def _entry(archive: zipfile.ZipFile, name: str) -> bytes:
+    """No more is unpacked than it claims, which zipfile cannot promise of bzip2 or LZMA."""
+    entry = archive.getinfo(name)
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile(f"{name} is not compressed with Deflate")
+    with archive.open(entry) as file:
+        return file.read(entry.file_size + 1)
 
 
 def _parse_manifest(text: bytes) -> Manifest:

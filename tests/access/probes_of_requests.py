@@ -94,6 +94,14 @@ def _(count, send):
     patch_lot(send, json.dumps({"a": [0] * (count - 1)}))
 
 
+@PROBES.of("A page's form: Size", "413 A form is at most 64 KB")
+def _(size, installed):
+    kind = "application/x-www-form-urlencoded"
+    answer = APIClient().post("/accounts/login/", "a=".ljust(size, "x"), content_type=kind)
+    if answer.status_code != 200:
+        raise Refused(f"{answer.status_code} {answer.text}")
+
+
 @PROBES.of("A list: Rows in a page", "cut short")
 def _(count, installed, send):
     Activity.objects.bulk_create(

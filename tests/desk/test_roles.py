@@ -1,5 +1,4 @@
 from tests.desk.conftest import frame
-from tests.platform.test_access import EVERYONE
 from tests.platform.test_odd_input import ODD
 from tests.support.platform import Installed
 
@@ -33,17 +32,6 @@ def requests_in(installed, site_admin):
     audit = installed.lot.audits.get()
     keys = {"slot": installed.slot("A1").pk, "audit": audit.pk, "sample": audit.samples.get().pk}
     return [(method, path.format(**keys), body, least) for method, path, body, least in RULES]
-
-
-def test_each_action_needs_its_role(installed, client_of):
-    clients = {who: client_of(who) for who in EVERYONE}
-    for method, path, body, least in requests_in(installed, clients["site_admin"]):
-        *refused, allowed = (
-            getattr(clients[who], method)(f"{installed.api}/{path}", body, format="json")
-            for who in EVERYONE[: EVERYONE.index(least) + 1]
-        )
-        assert [each.status_code for each in refused] == [401, 404, 403, 403][: len(refused)], path
-        assert allowed.status_code < 300, path
 
 
 def test_another_lots_things_are_out_of_reach(installed, admin, client_of):

@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from occupancy.vision.errors import BadInput
+from occupancy.vision.frames import inspect_frame
 from tests.formats.test_formats import FREE, IMAGE, SAMPLES, assert_has_the_two_slots, read
 from tests.formats.test_fuzzing import DAIR, KITTI, LABELS, as_bytes, read_archive
 from tests.support.lot import write_files, zipped
@@ -49,6 +50,11 @@ def test_a_damaged_archive_is_refused(data, cause):
 def test_a_damaged_workbook_is_reported(data):
     (problem,) = read({"a.xlsx": data}).problems
     assert "not an xlsx workbook, or it is damaged" in problem.message
+
+
+def test_a_frame_whose_exif_is_cut_short_is_refused():
+    with pytest.raises(BadInput, match="not a JPEG"):
+        inspect_frame(IMAGE[:2] + b"\xff\xe1\0\x0dExif\0\0MM\0*\0" + IMAGE[2:])
 
 
 def test_a_problem_quotes_little_and_nothing_that_the_database_refuses():

@@ -155,6 +155,10 @@ def test_a_model_files_entries():
     fuzz(ModelFile.from_bytes, small_model(), 300, damaged_inside)
 
 
+def test_model_archives():
+    fuzz(ModelFile.from_bytes, small_model(), 1000)
+
+
 def picture(kind, **options):
     exif, buffer = Image.Exif(), io.BytesIO()
     exif[0x0112] = 6

@@ -4,10 +4,8 @@ from rest_framework.test import APIClient
 
 from occupancy.editor.arranging import set_underlay
 from occupancy.models import ApiToken
-from tests.access.rules import PEOPLE
 from tests.support import lot
 
-EVERYONE = PEOPLE
 FOLDER = {"name": "New", "source": "folder", "config": {"path": "/srv/frames"}}
 # Requests that succeed in this order: method, path below the lot, body, and the least role.
 RULES = [

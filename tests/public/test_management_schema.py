@@ -18,8 +18,6 @@ from tests.formats.mutations import SCALE
 
 # These connect to an address from their input, or queue something that would.
 CONNECTING = "/(test|retry)/$"
-# Its answer is typed as plain bytes, where the document says that it is a zip.
-MISTYPED = "/models/.number./file/$"
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance"
 CHECKS += ",response_headers_conformance,response_schema_conformance"
 
@@ -88,7 +86,7 @@ def run_beside(server, token, folder):
         "--include-path-regex",
         "^/api/v1/manage/",
         "--exclude-path-regex",
-        f"{CONNECTING}|{MISTYPED}",
+        CONNECTING,
     ]
     command += ["--header", f"Authorization: Bearer {token}", "--request-timeout", "120"]
     command += ["--seed", "1", "--generation-database", "none", "--no-color", "--no-shrink"]

@@ -130,7 +130,10 @@ class Versions(LotAdminViewSet, mixins.ListModelMixin):
         version = self.get_object()
         data = io.BytesIO(model_bytes(version.storage_key, version.digest))
         return FileResponse(
-            data, as_attachment=True, filename=f"{self.lot.slug}-v{version.number}.pwm"
+            data,
+            as_attachment=True,
+            content_type="application/zip",
+            filename=f"{self.lot.slug}-v{version.number}.pwm",
         )
 
     @extend_schema(request=None, responses=ActiveSerializer)
