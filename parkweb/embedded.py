@@ -22,9 +22,9 @@ class ThreadSafeChannelLayer(InMemoryChannelLayer):  # type: ignore[misc]
         self._server_loop = asyncio.get_running_loop()
         await super().group_add(group, channel)
 
-    async def group_send(self, group: str, message: dict[str, Any]) -> None:
+    def publish(self, group: str, message: dict[str, Any]) -> None:
         if (loop := self._server_loop) and group in self.groups and not loop.is_closed():
-            asyncio.run_coroutine_threadsafe(super().group_send(group, message), loop)
+            asyncio.run_coroutine_threadsafe(self.group_send(group, message), loop)
 
 
 class _WaitingChannel(memory.Channel):

@@ -1,9 +1,6 @@
 """The one publisher of a lot's messages. Nothing leaves before its transaction commits."""
 
-import asyncio
-import threading
 import time
-from functools import cache
 from typing import Any
 
 import orjson
@@ -12,8 +9,6 @@ from django.conf import settings
 from django.db import transaction
 
 from occupancy.models import Lot, Role
-
-_SEND_TIMEOUT_S = 5
 
 ANY_LOT = 0
 changed_at: dict[int, float] = {}
@@ -74,17 +69,4 @@ def _publish(lot_id: int, event: dict[str, Any]) -> None:
 def _send(lot_id: int, event: dict[str, Any]) -> None:
     if event["type"] != "members":
         note_change(lot_id)
-    sending = asyncio.wait_for(_group_send(lot_id, event), _SEND_TIMEOUT_S)
-    asyncio.run_coroutine_threadsafe(sending, _sending_loop()).result()
-
-
-async def _group_send(lot_id: int, event: dict[str, Any]) -> None:
-    await get_channel_layer().group_send(group_of(lot_id), event)
-
-
-@cache
-def _sending_loop() -> asyncio.AbstractEventLoop:
-    """The Redis layer connects once per event loop, so all of a process's sends share one."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="publisher", daemon=True).start()
-    return loop
+    get_channel_layer().publish(group_of(lot_id), event)

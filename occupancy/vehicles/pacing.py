@@ -38,9 +38,11 @@ def offer(viewpoint_id: int, chosen: ChosenFrame, has_changed: bool) -> None:
     pace, due_at = map(cache.get_many(keys).get, keys)
     if pace and pace.asked_at - now < IDLE_GAP:  # Or else a clock has been put back.
         wanted = has_changed or pace.has_changed or pace.revision != chosen.revision
+        gap = SHORTEST_GAP
         if not due_at or due_at < pace.asked_at:
-            due_at = pace.asked_at + IDLE_GAP
-        if now < pace.asked_at + SHORTEST_GAP or not (wanted or now >= due_at):
+            # The last one still waits, so asking again would only lengthen the queue.
+            gap, due_at = timedelta(seconds=IN_FLIGHT_S), pace.asked_at + IDLE_GAP
+        if now < pace.asked_at + gap or not (wanted or now >= due_at):
             if has_changed:
                 cache.set(keys[0], replace(pace, has_changed=True), _KEPT_S)
             return
