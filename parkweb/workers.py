@@ -5,6 +5,7 @@ backlog that others could share. Threads suit the work: it releases the GIL, and
 survive a fork.
 """
 
+import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -17,12 +18,16 @@ from parkweb.celery import app, new_app
 
 _STARTING_S = 30
 _FINISHING_S = 10
+_SWITCH_S = 0.0001
 
 
 @contextmanager
 def working(threads: Mapping[str, int]) -> Iterator[None]:
     """`threads` are by queue. On leaving, tasks under way get a few seconds to finish."""
     app.loader.import_default_modules()
+    if "vehicles" in threads and "inference" in threads:
+        # A frame lets go of the GIL hundreds of times, and would wait 5 ms for a survey each time.
+        sys.setswitchinterval(_SWITCH_S)
     started = threading.Semaphore(0)
     for queue, count in threads.items():
         # A worker asks its application which queue to take again each time that it reconnects.
