@@ -33,8 +33,7 @@ def run(study: Study) -> None:
         return cells | {"Run": ran}
 
     def by_rule(method: Method) -> Cells:
-        """On the paper's whole schedule, as these networks are small enough."""
-        learner, ran = study.learned(method, train, steps=None)
+        learner, ran = study.learned(method, train)
         own = tested(learner, test, method.levels)
         maps = torch.cat(list(learner.maps_of(train, method.levels))).cpu()
         targets = torch.from_numpy(np.tile(train.states, len(method.levels)))
@@ -51,10 +50,10 @@ def run(study: Study) -> None:
             "_gaps": gaps.astype(float).round(3).tolist(),
         }
 
+    for method in _NETWORKS:
+        study.ledger.measure(_RULES, method.title, partial(by_rule, method))
     for low, high in combinations(range(TOP_LEVEL + 1), 2):
         cells = partial(by_levels, tuple(range(low, high + 1)))
         study.ledger.measure(
             "Error by regions, UFPR05's other days", f"Levels {low} to {high}", cells
         )
-    for method in _NETWORKS:
-        study.ledger.measure(_RULES, method.title, partial(by_rule, method))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from sklearn.model_selection import GroupShuffleSplit
@@ -19,7 +20,7 @@ from training.learning.methods.registry import (
 from training.learning.methods.slots import Slots
 from training.learning.scores import Confusion
 
-_FOLDS, _SHORT_TEST = 5, 800
+_FOLDS, _SHORT_TEST = 5, 400
 _SETS = {"ACPDS": "acpds", "PKLot": "pklot", "CNR-EXT": "cnr-ext"}
 
 
@@ -43,6 +44,11 @@ def _untaught(student: Method) -> Method:
     return replace(student, name=f"{student.name}-undistilled", title=title, trick=None)
 
 
+def _lighter(study: Study) -> dict[str, Any]:
+    """A shortened study's many repeats get smaller batches, from fewer labels."""
+    return {} if study.full else {"batch": 12, "labels": 960}
+
+
 def _sampled(study: Study, slots: Slots) -> Slots:
     return slots if study.full else slots.at_most(_SHORT_TEST)
 
@@ -58,7 +64,8 @@ def _matrix(study: Study, method: Method) -> None:
 
     def trial(name: str) -> Cells:
         whole = study.slots(_SETS[name])
-        learner, ran = study.learned(method, whole[~np.isin(whole.numbers, tests[name].numbers)])
+        rest = whole[~np.isin(whole.numbers, tests[name].numbers)]
+        learner, ran = study.learned(method, rest, **_lighter(study))
         others = tests | {"aerial": study.slots("aerial")}
         return {n: tested(learner, _sampled(study, s)) for n, s in others.items()} | {"Run": ran}
 
@@ -91,7 +98,7 @@ def _cross_validate(study: Study, method: Method) -> None:
     def trial(fold: int) -> Cells:
         trains, validations, tests = zip(*(parts(p, fold) for p in _SETS.values()), strict=True)
         train, validation, test = (sum(s[1:], s[0]) for s in (trains, validations, tests))
-        learner, ran = study.learned(method, train, validation, seed=fold)
+        learner, ran = study.learned(method, train, validation, seed=fold, **_lighter(study))
         truth, read = test.states, learner.probabilities(test)
 
         def among(members: list[bool]) -> Confusion:
@@ -114,7 +121,8 @@ def _cross_validate(study: Study, method: Method) -> None:
                 Confusion(**row["_conditions"][condition])
                 for row in study.ledger.table(table).values()
             ]
-            if scores := [fold.summary()["f1"] or 0 for fold in folds if fold.total]:
+            # F1 says nothing of a fold in which the condition has no occupied slot.
+            if scores := [f.summary()["f1"] for f in folds if f.true_occupied + f.false_free]:
                 cells[condition] = f"{np.mean(scores):.3f} ({min(scores):.3f} to {max(scores):.3f})"
         return cells
 
