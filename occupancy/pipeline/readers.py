@@ -3,7 +3,10 @@
 import hashlib
 import time
 from functools import lru_cache
+from threading import Lock
+from typing import NamedTuple
 
+from cachetools import LRUCache, cached
 from django.conf import settings
 from django.utils.module_loading import import_string
 
@@ -14,7 +17,8 @@ from occupancy.vision.model_file import SHIPPED_MODEL, ModelFile
 from occupancy.vision.reading import SlotReader
 from occupancy.vision.vehicles import VehicleReader
 
-_LOADED_MODELS = 128
+# Of model files. That is over a hundred of the default kind, or one of the largest.
+_LOADED_BYTES = 2**30
 # A file that is put back is found this soon, and a damaged one is not read for every frame.
 _RETRY_S = 30
 _faults: dict[tuple[str, str], tuple[str, float]] = {}
@@ -43,18 +47,21 @@ def reader_and_fault(lot: Lot) -> tuple[SlotReader, str]:
     fault, retry_at = _faults.get(model, ("", 0))
     if time.monotonic() >= retry_at:
         try:
-            return _load_reader(*model), ""
+            return _load(*model).reader, ""
         except BadInput as error:
             _faults[model] = (fault := str(error)), time.monotonic() + _RETRY_S
-    return _load_reader("", ""), fault
+    return _load("", "").reader, fault
 
 
-@lru_cache(maxsize=_LOADED_MODELS)
-def _load_reader(key: str, digest: str) -> SlotReader:
-    reader: SlotReader = import_string(settings.SLOT_READER)(
-        ModelFile.from_bytes(model_bytes(key, digest))
-    )
-    return reader
+class _Loaded(NamedTuple):
+    reader: SlotReader
+    size_bytes: int
+
+
+@cached(LRUCache(_LOADED_BYTES, lambda loaded: min(loaded.size_bytes, _LOADED_BYTES)), lock=Lock())
+def _load(key: str, digest: str) -> _Loaded:
+    data = model_bytes(key, digest)
+    return _Loaded(import_string(settings.SLOT_READER)(ModelFile.from_bytes(data)), len(data))
 
 
 def vehicle_reader() -> VehicleReader:
