@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from occupancy.alerts import inbox
 from occupancy.models import AlertKind, Viewpoint, ViewSurvey
-from occupancy.plan import LotPlan
+from occupancy.plan import LotPlan, Spot
 from occupancy.vehicles.tracking import Track
 from occupancy.vision.outlines import area_of
 
@@ -51,6 +51,7 @@ class Incidents:
     def __init__(self, viewpoint: Viewpoint, plan: LotPlan, now: datetime) -> None:
         self.viewpoint, self.plan, self.now = viewpoint, plan, now
         self.lot = viewpoint.camera.lot
+        self._spots: dict[tuple[int, bytes], Spot | None] = {}
 
     def is_contradicted(self, track: Track, kind: str) -> bool:
         """A camera with a closer view finds it well parked. Zones differ between cameras."""
@@ -59,25 +60,26 @@ class Incidents:
             other.is_fresh
             and other.track.is_clean()
             and _size_px(other.track, other.viewpoint) > size_px
-            for other in self._same_vehicle(track)
+            for other in self._same_vehicle(track, self._all_elsewhere)
         )
 
     def record(self, tracks: list[Track], offences: Sequence[Offence]) -> list[Track]:
         """Opens, joins and closes alerts, and gives the tracks to keep. Lock the lot first."""
-        vars(self).pop("_elsewhere", None)
         ongoing = set(self.lot.alerts.filter(closed_at=None).values_list("pk", flat=True))
+        # Frames wait for this lock, so only the few tracks that hold an alert are looked at.
+        alerted = self._elsewhere(alerts=ongoing) if ongoing else []
         for track in tracks:
             if track.alert and track.alert not in ongoing and not track.is_over:
                 track.alert = None
-            if not track.alert and ongoing and track.is_confirmed():
-                shared = (other.track.alert for other in self._same_vehicle(track))
-                track.alert = next((key for key in shared if key in ongoing), None)
+            if not track.alert and alerted and track.is_confirmed():
+                shared = (other.track.alert for other in self._same_vehicle(track, alerted))
+                track.alert = next(shared, None)
         for offence in offences:
             ongoing.add(self._raise(offence, ongoing))
         ended = {t.alert for t in tracks if t.alert and t.is_over} & ongoing
         if ended:
             # A silent camera neither ends an alert nor keeps one that another saw end.
-            watching = [*tracks, *(other.track for other in self._elsewhere if other.is_fresh)]
+            watching = [*tracks, *(other.track for other in alerted if other.is_fresh)]
             ended -= {track.alert for track in watching if not track.is_over}
             inbox.close(self.lot.alerts.filter(pk__in=ended), self.now)
         ongoing -= ended
@@ -101,25 +103,38 @@ class Incidents:
         track.alert, track.is_over = alert.pk, False
         return alert.pk
 
-    def _same_vehicle(self, track: Track) -> Iterator[_Elsewhere]:
-        here = self.plan.locate(self.viewpoint.pk, np.array(track.footprint))
-        for other in self._elsewhere:
+    def _same_vehicle(self, track: Track, others: list[_Elsewhere]) -> Iterator[_Elsewhere]:
+        for other in others:
             if len(track.slots) > 1 and set(track.slots) == set(other.track.slots):
                 yield other
-            elif here and (not track.slots or set(track.slots) & set(other.track.slots)):
-                there = self.plan.locate(other.viewpoint.pk, np.array(other.track.footprint))
-                if there and there.distance_m(here) <= _SAME_VEHICLE_M:
+            elif not track.slots or set(track.slots) & set(other.track.slots):
+                here = self._spot(self.viewpoint, track)
+                there = here and self._spot(other.viewpoint, other.track)
+                if here and there and there.distance_m(here) <= _SAME_VEHICLE_M:
                     yield other
 
+    def _spot(self, viewpoint: Viewpoint, track: Track) -> Spot | None:
+        footprint = np.array(track.footprint)
+        if (key := (viewpoint.pk, footprint.tobytes())) not in self._spots:
+            self._spots[key] = self.plan.locate(viewpoint.pk, footprint)
+        return self._spots[key]
+
     @cached_property
-    def _elsewhere(self) -> list[_Elsewhere]:
+    def _all_elsewhere(self) -> list[_Elsewhere]:
+        return self._elsewhere()
+
+    def _elsewhere(self, alerts: set[int] | None = None) -> list[_Elsewhere]:
+        """The other viewpoints' tracks; given `alerts`, only those that hold one of them."""
         others = ViewSurvey.objects.filter(viewpoint__camera__lot=self.lot).exclude(
             pk=self.viewpoint.pk
         )
+        unused = "vehicles", "odds", "viewpoint__readings"
         return [
             _Elsewhere(track, survey.viewpoint, survey.fresh_until > self.now)
-            for survey in others.select_related("viewpoint").defer("vehicles")
-            for track in load_tracks(survey.tracks)
+            for survey in others.select_related("viewpoint").defer(*unused)
+            for track in load_tracks(
+                [each for each in survey.tracks if alerts is None or each.get("alert") in alerts]
+            )
         ]
 
 
