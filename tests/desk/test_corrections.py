@@ -2,7 +2,6 @@ from datetime import UTC, datetime, timedelta
 from unittest.mock import patch
 
 import numpy as np
-import pytest
 from django.core.cache import cache
 from django.core.files.storage import default_storage
 from hypothesis import given
@@ -114,8 +113,8 @@ def test_the_label_is_kept_without_a_budget_and_withdrawn_by_undoing(installed, 
 def test_a_correction_whose_label_cannot_be_stored_is_not_made(installed, correct):
     CollectionSettings.objects.create(lot=installed.lot, budget_mb=0)
     installed.show(frame())
-    with patch.object(default_storage, "save", side_effect=OSError), pytest.raises(OSError):
-        correct("A1", "free")
+    with patch.object(default_storage, "save", side_effect=OSError):
+        assert correct("A1", "free").status_code == 503
     assert installed.states()["A1"] == "occupied"
     assert not Correction.objects.exists()
 

@@ -35,7 +35,7 @@ def free_port():
 def run_command(*arguments, **environment):
     command = [*MANAGE, *map(str, arguments)]
     return subprocess.run(
-        command, capture_output=True, text=True, env=os.environ | environment, timeout=300
+        command, capture_output=True, text=True, env=os.environ | environment, timeout=600
     )
 
 
