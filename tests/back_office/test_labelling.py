@@ -27,37 +27,39 @@ def test_a_camera_keeps_the_pair_around_a_debounced_change(installed):
     assert Label.objects.count() == len(lot.NAMES) + 2
 
 
-def test_a_busy_camera_keeps_one_pair_in_ten_minutes(installed):
-    for turn in range(24):
+def test_a_busy_camera_keeps_pairs_at_least_ten_minutes_apart(installed):
+    for turn in range(42):
         installed.show(lot.frame(WITH_A2 if turn % 2 else lot.SOME) + bytes(turn), 30 * turn)
     kept = TrainingFrame.objects.order_by("taken_at").values_list("taken_at", flat=True)
-    assert list(kept) == [installed.at(second) for second in (0, 30, 600, 630)]
+    first, changed, before, after = ((at - installed.start).total_seconds() for at in kept)
+    assert (first, changed, after - before) == (0, 30, 30)
+    assert after >= 630
 
 
 def test_the_budget_drops_old_frames_but_never_one_that_a_person_labelled(
     installed, admin, settings, django_capture_on_commit_callbacks
 ):
-    installed.camera.interval_s = 600
+    installed.camera.interval_s = 1200
     installed.camera.save()
     admin.put(f"{installed.api}/labels/budget/", {"budget_mb": 1}, format="json")
     with django_capture_on_commit_callbacks(execute=True):
         for turn in range(8):
             installed.show(
-                lot.frame(WITH_A2 if turn % 2 else lot.SOME) + bytes(250_000 + turn), 600 * turn
+                lot.frame(WITH_A2 if turn % 2 else lot.SOME) + bytes(250_000 + turn), 1200 * turn
             )
             if turn == 0:
                 answer(installed, admin, {Label.objects.first().pk: "occupied"})
     frames = list(TrainingFrame.objects.order_by("taken_at"))
-    assert (frames[0].taken_at, frames[-1].taken_at) == (installed.at(0), installed.at(4200))
+    assert (frames[0].taken_at, frames[-1].taken_at) == (installed.at(0), installed.at(8400))
     on_disk = sum(path.stat().st_size for path in settings.MEDIA_ROOT.rglob("*") if path.is_file())
     assert on_disk == sum(frame.size_bytes for frame in frames) <= 2**20
 
 
 def test_unsure_crops_come_first_and_near_duplicates_never(installed, admin):
-    installed.camera.interval_s = 600
+    installed.camera.interval_s = 1200
     installed.camera.save()
     for turn in range(3):
-        installed.show(lot.frame(WITH_A2 if turn % 2 else lot.SOME) + bytes(turn), 600 * turn)
+        installed.show(lot.frame(WITH_A2 if turn % 2 else lot.SOME) + bytes(turn), 1200 * turn)
     Label.objects.filter(slot__name="B3").update(p_occupied=0.49)
     offered = to_check(installed, admin)
     assert offered[0]["slot"] == "B3"

@@ -51,12 +51,12 @@ def collect(analysed: AnalysedFrame) -> None:
     at, prefix = analysed.received.received_at, _memory_prefix(viewpoint)
     plan = (before := cache.get(prefix)) or _Plan(at, at)
     entries: dict[str, object] = {}
+    # Gaps are uneven, or cameras that started together would store frames together for ever.
     if at >= plan.periodic_at:
         _keep(analysed, now, Origin.PERIODIC, range(len(analysed.slots)))
-        # Unevenly, or cameras that started together would store their frames together for ever.
         plan = plan._replace(periodic_at=at + _PERIOD * random.uniform(0.75, 1.25))
     if at >= plan.pair_at and _keep_pair(analysed, now):
-        plan = plan._replace(pair_at=at + _BETWEEN_PAIRS)
+        plan = plan._replace(pair_at=at + _BETWEEN_PAIRS * random.uniform(1, 2))
     # Two frames a debouncing time apart, so that one of them predates any change.
     debounce = timedelta(seconds=viewpoint.camera.lot.debounce_s)
     is_wanted = at >= plan.pair_at - 2 * debounce - viewpoint.camera.reading_lifetime
