@@ -1,5 +1,6 @@
 """What `serve` and `demo` share: the data folder, the listening socket and the server."""
 
+import gc
 import os
 import signal
 import socket
@@ -102,5 +103,6 @@ def serve(listener: socket.socket, announcement: list[str]) -> int:
         signal.signal(stop_signal, lambda *_: setattr(server, "should_exit", True))
     with background_work() if settings.EMBEDDED else nullcontext():
         print(*announcement, f"Data: {settings.DATA_DIR}", "Ctrl-C stops it.", sep="\n", flush=True)
+        gc.freeze()  # Or each full collection would walk all of Django, with requests waiting.
         server.run([listener])
     return 0
