@@ -21,6 +21,7 @@ from django.conf import settings
 
 from occupancy.live.messages import ANY_LOT, changed_at
 from occupancy.public.offers import public_lots
+from occupancy.refusals import Headers
 
 VALID_UNTIL = "X-Valid-Until"
 """How a view tells the cache when its answer runs out, in seconds since 1970."""
@@ -32,7 +33,6 @@ _OF_LOT = re.compile(r"/api/v1/(?:lots|feeds/fiware)/([-\w]+)/")
 # Its own, so that neither slow views nor connecting sockets hold up a confirmation.
 _THREAD = ThreadPoolExecutor(1, "public")
 
-Headers = list[tuple[bytes, bytes]]
 Stamp = list[tuple[Any, ...]]
 
 

@@ -6,12 +6,12 @@ import math
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-import orjson
 from django.conf import settings
 from django.db import Error as DatabaseError
 
-from occupancy.public.cache import VALID_UNTIL, Address, Answer, AnswerCache, Headers
+from occupancy.public.cache import VALID_UNTIL, Address, Answer, AnswerCache
 from occupancy.public.quotas import AppKeys, Meter, Quota, client_of
+from occupancy.refusals import Headers, refusal
 
 logger = logging.getLogger(__name__)
 
@@ -28,16 +28,8 @@ _ON_EVERY_ANSWER = [
     # Others must ask each time, or a lot made private would linger with them.
     (b"cache-control", b"no-cache"),
 ]
-
-
-def _error(status: int, code: str, detail: str) -> Answer:
-    body = orjson.dumps({"detail": detail, "code": code})
-    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-    return Answer(status, headers, body)
-
-
-_WRONG_KEY = _error(401, "authentication_failed", "The app key is wrong or has been revoked.")
-_UNAVAILABLE = _error(503, "unavailable", "The server cannot answer now. Try again shortly.")
+_WRONG_KEY = Answer(*refusal(401, "authentication_failed", "The app key is wrong or revoked."))
+_UNAVAILABLE = Answer(*refusal(503, "unavailable", "The server cannot answer. Try again shortly."))
 
 
 class PublicGateway:
@@ -78,7 +70,7 @@ class PublicGateway:
             if left < 0:
                 added.append((b"retry-after", b"%d" % wait_s))
                 detail = f"The limit is {quota.per_minute} requests a minute. Wait {wait_s} s."
-                return _error(429, "throttled", detail)
+                return Answer(*refusal(429, "throttled", detail))
         return _WRONG_KEY if token and not of_key else None
 
     async def _answer(self, scope: Scope, asked: dict[bytes, bytes]) -> Answer:
