@@ -2,6 +2,7 @@ import { session } from "./session";
 import type { Page } from "./types";
 
 export const MANAGE = "/api/v1/manage";
+const READ_TIMEOUT_MS = 60_000;
 
 export class ApiError extends Error {
   constructor(
@@ -9,6 +10,11 @@ export class ApiError extends Error {
     readonly status = 0,
   ) {
     super(message);
+  }
+
+  /** Whether the same request may well work later. */
+  get isPassing() {
+    return this.status === 0 || this.status >= 500;
   }
 }
 
@@ -18,8 +24,11 @@ export async function call<T>(method: string, url: string, body?: unknown): Prom
   const isRaw = body instanceof FormData || body instanceof Blob;
   if (body !== undefined && !isRaw) headers["Content-Type"] = "application/json";
   const payload = isRaw || typeof body === "string" ? body : JSON.stringify(body);
-  const response = await fetch(url, { method, headers, body: payload }).catch(() => {
-    throw new ApiError("The server cannot be reached. Check that it is running.");
+  const signal = method === "GET" ? AbortSignal.timeout(READ_TIMEOUT_MS) : undefined;
+  const response = await fetch(url, { method, headers, body: payload, signal }).catch(() => {
+    throw new ApiError(
+      "The server cannot be reached. Check your connection, and that it is running.",
+    );
   });
   if (response.status === 401) {
     location.assign(`/accounts/login/?next=${encodeURIComponent(location.pathname)}`);

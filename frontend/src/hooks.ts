@@ -7,32 +7,45 @@ export interface Loaded<T> {
   reload: () => Promise<void>;
 }
 
-/** Loads `url`, again when `version` changes, and every `everyMs` while the page is visible. */
+export interface Refreshing {
+  /** How often to load again while the page is visible. */
+  everyMs?: number;
+  /** Each change of it loads again. */
+  version?: unknown;
+}
+
+const RETRY_MS = 4000;
+
+/** Loads `url`, and keeps trying while the server is away or failing. */
 export function useLoaded<T>(
   url: string,
   load: (url: string) => Promise<T>,
-  { everyMs = 0, version = 0 as unknown } = {},
+  { everyMs = 0, version }: Refreshing = {},
 ): Loaded<T> {
   const [result, setResult] = useState<{ url: string; data?: T; error?: ApiError }>({ url });
-  const asked = useRef(0);
-  const shown = useRef(0);
+  const turns = useRef({ url, asked: 0, shown: 0 }).current;
+  turns.url = url;
   const reload = useCallback(async () => {
-    const turn = ++asked.current;
+    const [{ url }, turn] = [turns, ++turns.asked];
     const outcome = await load(url).then(
       (data) => ({ data, error: undefined }),
       (error: ApiError) => ({ error }),
     );
-    if (turn < shown.current) return;
-    shown.current = turn;
+    if (turn < turns.shown) return;
+    turns.shown = turn;
     setResult((old) => ({ ...(old.url === url ? old : {}), url, ...outcome }));
-  }, [url, load]);
-  useEffect(() => void reload(), [reload, version]);
+  }, [load]);
+  const current = result.url === url ? result : undefined;
+  const pauseMs = everyMs || (current?.error?.isPassing ? RETRY_MS : 0);
+  useEffect(() => void reload(), [reload, url, version]);
   useEffect(() => {
-    if (!everyMs) return;
-    const timer = setInterval(() => document.hidden || reload(), everyMs);
+    if (!pauseMs) return;
+    // A slow server is not asked again before it has answered.
+    const ask = () => document.hidden || turns.shown < turns.asked || reload();
+    const timer = setInterval(ask, pauseMs);
     return () => clearInterval(timer);
-  }, [reload, everyMs]);
-  return { ...(result.url === url ? result : {}), reload };
+  }, [reload, pauseMs]);
+  return { ...current, reload };
 }
 
 /** Runs what a button does, keeping its error to show. */

@@ -1,6 +1,7 @@
 import { render } from "preact";
-import { LocationProvider, Route, Router } from "preact-iso";
-import { Empty } from "./components/feedback";
+import { LocationProvider, Route, Router, useLocation } from "preact-iso";
+import { DeadEnd } from "./components/feedback";
+import { Tabs } from "./components/Tabs";
 import { Notifications } from "./notices/Notifications";
 import { LotPage } from "./pages/LotPage";
 import { Overview } from "./pages/Overview";
@@ -15,44 +16,62 @@ import "./styles/training.css";
 import "./styles/alerts.css";
 import "./styles/editor.css";
 
-const NotFound = () => (
-  <Empty title="There is no such page">
-    <a href="/">See all lots</a>
-  </Empty>
-);
+const PAGES = [
+  { path: "/", name: "Lots", Page: Overview },
+  { path: "/notifications/", name: "Notifications", Page: Notifications },
+  { path: "/tokens/", name: "Tokens", Page: Tokens },
+  { path: "/apps/", name: "Apps", Page: Apps, isForSiteAdmins: true },
+  { path: "/status/", name: "Status", Page: Status, isForSiteAdmins: true },
+];
+const isAllowed = (page: (typeof PAGES)[number]) => session.isSiteAdmin || !page.isForSiteAdmins;
 
+const NotFound = () => <DeadEnd title="There is no such page" />;
+const NotAllowed = () => <DeadEnd title="This page is for site administrators" />;
 const AnyLot = ({ slug = "", tab = "" }) => <LotPage key={slug} slug={slug} tab={tab} />;
 
-const App = () => (
-  <LocationProvider scope={/^\/($|(lots|tokens|notifications|apps|status)\/)/}>
+function Header() {
+  const { path } = useLocation();
+  const links = PAGES.filter(isAllowed).map(({ path, name }) => [path, name] as const);
+  return (
     <header class="top">
-      <a class="brand" href="/">
+      <button type="button" class="skip" onClick={() => document.querySelector("main")?.focus()}>
+        Skip to the page
+      </button>
+      <a class="brand" href="/" aria-label="Parkweb">
         <img src="/static/occupancy/icon.svg" alt="" />
-        Parkweb
+        <span class="wide-only">Parkweb</span>
       </a>
-      <nav class="row" aria-label="Site">
-        <a href="/">Lots</a>
-        <a href="/api/docs/">API</a>
-        <a href="/notifications/">Notifications</a>
-        <a href="/tokens/">Tokens</a>
-        {session.isSiteAdmin && <a href="/apps/">Apps</a>}
-        {session.isSiteAdmin && <a href="/status/">Status</a>}
-      </nav>
+      <Tabs
+        label="Site"
+        class="site"
+        current={path === "/" || path.startsWith("/lots/") ? "/" : `${path}/`}
+        links={[...links, ["/api/docs/", "API"]]}
+      />
       <form method="post" action="/accounts/logout/" class="row">
         <input type="hidden" name="csrfmiddlewaretoken" value={session.csrfToken} />
         <span class="muted wide-only">{session.username}</span>
         <button type="submit">Sign out</button>
       </form>
     </header>
-    <main class="page stack">
+  );
+}
+
+const App = () => (
+  <LocationProvider scope={/^\/($|(lots|tokens|notifications|apps|status)\/)/}>
+    <Header />
+    <main class="page stack" tabIndex={-1}>
       <Router>
-        <Route path="/" component={Overview} />
-        <Route path="/tokens" component={Tokens} />
-        <Route path="/notifications" component={Notifications} />
-        <Route path="/apps" component={Apps} />
-        <Route path="/status" component={Status} />
-        <Route path="/lots/:slug/:tab?" component={AnyLot} />
-        <Route default component={NotFound} />
+        {[
+          ...PAGES.map((page) => (
+            <Route
+              key={page.path}
+              path={page.path}
+              component={isAllowed(page) ? page.Page : NotAllowed}
+            />
+          )),
+          <Route key="lot" path="/lots/:slug/:tab?" component={AnyLot} />,
+          <Route key="other" default component={NotFound} />,
+        ]}
       </Router>
     </main>
   </LocationProvider>

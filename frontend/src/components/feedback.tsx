@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
 import { duration } from "../format";
-import { type Loaded, useNow } from "../hooks";
+import { type Loaded, useNow, useTitle } from "../hooks";
 
 export type Tone = "good" | "warn" | "bad" | "plain";
 
@@ -25,6 +26,27 @@ export function Empty({ title, children }: { title: string; children?: Component
   );
 }
 
+/** A whole page that has nothing to show. */
+export function DeadEnd({ title, children }: { title: string; children?: ComponentChildren }) {
+  useTitle(title);
+  return (
+    <div class="card empty">
+      <h1>{title}</h1>
+      {children}
+      <a href="/">See your lots</a>
+    </div>
+  );
+}
+
+/** It appears after a moment, so that a quick answer does not flicker. */
+export function Loading({ children = "Loading…" }: { children?: ComponentChildren }) {
+  return (
+    <p class="loading" role="status">
+      {children}
+    </p>
+  );
+}
+
 /** Shows data once it has loaded, and any error in loading it. */
 export function When<T>({
   loaded,
@@ -43,9 +65,7 @@ export function When<T>({
           </button>
         </p>
       )}
-      {loaded.data !== undefined
-        ? children(loaded.data)
-        : !loaded.error && <p class="muted">Loading…</p>}
+      {loaded.data !== undefined ? children(loaded.data) : !loaded.error && <Loading />}
     </>
   );
 }
@@ -61,10 +81,21 @@ export function Age({ since, suffix = " ago" }: { since: string | number; suffix
 }
 
 export function Secret({ value, children }: { value: string; children: ComponentChildren }) {
+  const [copied, setCopied] = useState("");
   return (
     <div class="notice stack" role="status">
       <span>{children}</span>
-      <code class="secret">{value}</code>
+      <div class="row">
+        <code class="secret grow">{value}</code>
+        {isSecureContext && (
+          <button
+            type="button"
+            onClick={() => navigator.clipboard.writeText(value).then(() => setCopied(value))}
+          >
+            {copied === value ? "Copied" : "Copy"}
+          </button>
+        )}
+      </div>
     </div>
   );
 }

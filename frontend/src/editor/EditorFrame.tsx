@@ -3,6 +3,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import { Choice } from "../components/Form";
 import { Empty, When } from "../components/feedback";
+import { Tabs } from "../components/Tabs";
 import { useMap } from "../map/useMap";
 import type { TabProps } from "../pages/LotPage";
 import type { LotMap, Point, Viewpoint } from "../types";
@@ -43,17 +44,14 @@ export function EditorFrame({ part, children, ...props }: Props) {
         return (
           <>
             <div class="row">
-              <nav class="tabs" aria-label="Editor">
-                {Object.entries(PARTS).map(([path, name]) => (
-                  <a
-                    key={path}
-                    href={address(path, viewpoint.key)}
-                    aria-current={path === part && "page"}
-                  >
-                    {name}
-                  </a>
-                ))}
-              </nav>
+              <Tabs
+                label="Editor"
+                current={address(part, viewpoint.key)}
+                links={Object.entries(PARTS).map(([path, name]) => [
+                  address(path, viewpoint.key),
+                  name,
+                ])}
+              />
               {part !== "plan" && (
                 <Choice
                   aria-label="Camera"

@@ -1,7 +1,8 @@
 import { AlertsTab } from "../alerts/AlertsTab";
 import type { Alert } from "../alerts/types";
 import { get, MANAGE } from "../api";
-import { Age, Badge, Empty, When } from "../components/feedback";
+import { Age, Badge, DeadEnd, Empty, When } from "../components/feedback";
+import { Tabs } from "../components/Tabs";
 import { ActivityTab } from "../desk/ActivityTab";
 import { AuditTab } from "../desk/AuditTab";
 import { CalibrationTab } from "../editor/CalibrationTab";
@@ -51,18 +52,26 @@ export function LotPage({ slug, tab }: { slug: string; tab: string }) {
   const open = useLoaded(`${api}/alerts/?status=open&page_size=1000`, get<Page<Alert>>, {
     version: live.alerts + live.snapshots,
   }).data;
-  useTitle(loaded.data?.name ?? slug);
+  const asked = TABS.find(({ path }) => path === tab);
+  useTitle([tab && asked?.name, loaded.data?.name ?? slug].filter(Boolean).join(" · "));
   if (loaded.error?.status === 404) {
     return (
-      <Empty title="There is no such lot, or you are not a member of it">
-        <a href="/">See your lots</a>
-      </Empty>
+      <DeadEnd title="There is no such lot">
+        Or you are not a member: its admin can invite you.
+      </DeadEnd>
     );
   }
-  if (!loaded.data) return <When loaded={loaded}>{() => null}</When>;
+  if (!loaded.data)
+    return (
+      <>
+        <h1 class="unseen">{slug}</h1>
+        <When loaded={loaded}>{() => null}</When>
+      </>
+    );
   const lot = loaded.data;
   const tabs = TABS.slice(0, TAB_COUNTS[lot.role]);
   const { Body, under = tab } = tabs.find(({ path }) => path === tab) ?? {};
+  const address = (path: string) => `/lots/${slug}/${path && `${path}/`}`;
   return (
     <>
       <div class="lot-head">
@@ -74,20 +83,20 @@ export function LotPage({ slug, tab }: { slug: string; tab: string }) {
             </Badge>
           </span>
         </div>
-        <nav class="tabs" aria-label="Lot">
-          {tabs
+        <Tabs
+          label="Lot"
+          class="sections"
+          current={address(under)}
+          links={tabs
             .filter(({ name }) => name)
-            .map(({ path, name }) => (
-              <a
-                key={path}
-                href={`/lots/${slug}/${path && `${path}/`}`}
-                aria-current={path === under && "page"}
-              >
+            .map(({ path, name }) => [
+              address(path),
+              <>
                 {name}
                 {path === "alerts" && !!open?.count && <Badge tone="bad">{open.count}</Badge>}
-              </a>
-            ))}
-        </nav>
+              </>,
+            ])}
+        />
       </div>
       {live.staleSince && (
         <p class="notice warn">
@@ -104,7 +113,10 @@ export function LotPage({ slug, tab }: { slug: string; tab: string }) {
           reloadLot={loaded.reload}
         />
       ) : (
-        <Empty title="There is no such page, or it needs a higher role" />
+        <Empty title={asked ? "This page needs a higher role" : "There is no such page"}>
+          {asked && `You are a ${lot.role} here. The lot's admin can change that.`}
+          <a href={address("")}>See the map</a>
+        </Empty>
       )}
     </>
   );
