@@ -35,7 +35,8 @@ class ReplayedFolder(CameraSource):
     config_serializer = FolderConfig
 
     def capture(self, camera: Camera, now: datetime) -> Capture | None:
-        frames = {f"{path.name} {path}": path for path in frames_in(Path(camera.config["path"]))}
+        paths = frames_in(Path(camera.config["path"]))
+        frames = {f"{path.rpartition('/')[2]} {path}": path for path in paths}
         if not (order := sorted(frames)):
             raise FileNotFoundError(
                 errno.ENOENT, "the folder holds no frames", camera.config["path"]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from http.client import BadStatusLine, HTTPConnection, HTTPException, HTTPResponse
 
@@ -18,6 +18,10 @@ _MAX_REDIRECTS = 3
 _MAX_HEADERS = 10_000
 _START, _END = b"\xff\xd8\xff", b"\xff\xd9"
 _FILL, _SCAN = 0xFF, 0xDA
+# A scheme with the parameters that follow it, whose quoted values may hold commas.
+_OFFER = re.compile(
+    r'(?:^|,)\s*(Basic\b|Digest\s+(?:[\s,]*[\w-]+=(?:"(?:\\.|[^"\\])*"|[^\s,"]*+))++)', re.I
+)
 _CHUNK_BYTES = 2**18
 _TOO_LARGE = f"the camera sent more than {MAX_FRAME_BYTES >> 20} MB without a whole frame"
 
@@ -81,26 +85,23 @@ def _get(
 
 def _answer(url: httpx.URL, challenge: HTTPResponse, credentials: Credentials) -> dict[str, str]:
     """The headers that sign in the way the camera asks. Digest wins, as it hides the password."""
-    offers = ", ".join(challenge.headers.get_all("WWW-Authenticate", []))
-    request, secrets = httpx.Request("GET", url), (credentials.username, credentials.password)
-    try:
-        if digest := re.search(r"\bDigest\s.*?(?=,\s*Basic\s|,\s*Digest\s|$)", offers, re.I):
-            cookies = [("Set-Cookie", c) for c in challenge.headers.get_all("Set-Cookie", [])]
-            headers = [("WWW-Authenticate", digest[0]), *cookies]
-            next(flow := httpx.DigestAuth(*secrets).auth_flow(request))
-            request = flow.send(httpx.Response(401, headers=headers, request=request))
-        elif re.search(r"\bBasic\b", offers, re.I):
-            request = next(httpx.BasicAuth(*secrets).auth_flow(request))
-        else:
-            raise NotImplementedError
-    except (httpx.HTTPError, KeyError, ValueError, NotImplementedError):
-        fault = "the camera asks for a sign-in that is neither Basic nor Digest"
-        raise CaptureFailed(Step.SIGN_IN, fault) from None
-    return {
-        name: request.headers[name]
-        for name in ("Authorization", "Cookie")
-        if name in request.headers
-    }
+    offered = ", ".join(challenge.headers.get_all("WWW-Authenticate", []))
+    cookies = [("Set-Cookie", cookie) for cookie in challenge.headers.get_all("Set-Cookie", [])]
+    secrets = credentials.username, credentials.password
+    for offer in sorted(_OFFER.findall(offered), key=lambda offer: offer[:5].lower() == "basic"):
+        request = httpx.Request("GET", url)
+        # A camera may offer several digests, of which httpx knows only some.
+        with suppress(httpx.HTTPError, KeyError, ValueError, NotImplementedError, StopIteration):
+            if offer[:5].lower() == "basic":
+                request = next(httpx.BasicAuth(*secrets).auth_flow(request))
+            else:
+                next(flow := httpx.DigestAuth(*secrets).auth_flow(request))
+                headers = [("WWW-Authenticate", offer), *cookies]
+                request = flow.send(httpx.Response(401, headers=headers, request=request))
+            names = ("Authorization", "Cookie")
+            return {name: request.headers[name] for name in names if name in request.headers}
+    fault = "the camera asks for a sign-in that is neither Basic nor a known Digest"
+    raise CaptureFailed(Step.SIGN_IN, fault)
 
 
 def _frame_in(response: HTTPResponse) -> bytes:

@@ -10,12 +10,13 @@ import ssl
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import astuple
 from selectors import EVENT_READ, DefaultSelector
 from urllib.parse import quote
 
 import av
 
-from occupancy.fetching.addresses import Target
+from occupancy.fetching.addresses import Credentials, Target
 from occupancy.fetching.connections import DEADLINE_S, Line
 from occupancy.fetching.outcomes import CaptureFailed, Step, refusal
 from occupancy.fetching.videos import DECODER_OPTIONS, jpeg_of, picture_stream
@@ -34,6 +35,9 @@ _MAX_BYTES = 64 * 2**20
 _CHUNK_BYTES = 2**16
 _REDIRECT = re.compile(rb"(?<!-)location:", re.I)
 _STATUS = re.compile(rb"RTSP/1\.0 (\d{3})")
+_SHA_DIGEST = re.compile(rb'www-authenticate:.*algorithm="?sha', re.I)
+# FFmpeg cuts what is longer, without a word.
+_MAX_USER_CHARACTERS = 127
 
 
 class _Tunnel:
@@ -42,7 +46,7 @@ class _Tunnel:
         self.status: int | None = None
         """Of the camera's latest answer."""
         self.failure: CaptureFailed | None = None
-        self.is_playing = False
+        self.is_playing = self.wants_sha = False
         self._tail, self._received = b"", 0
 
     def carry(self, line: Line) -> None:
@@ -74,8 +78,14 @@ class _Tunnel:
             self.camera.settimeout(timeout)
         self._inspect(data)
         if not self.failure:
-            player.sendall(data)
+            player.sendall(self._without_sha(data) if data.startswith(b"RTSP/1.0 401") else data)
         return bool(data) and not self.failure
+
+    def _without_sha(self, challenge: bytes) -> bytes:
+        """FFmpeg knows only MD5, and gives up unless that is the last digest on offer."""
+        kept = b"".join(line for line in challenge.splitlines(True) if not _SHA_DIGEST.match(line))
+        self.wants_sha = kept != challenge and b"www-authenticate:" not in kept.lower()
+        return kept
 
     def _inspect(self, data: bytes) -> None:
         self._received += len(data)
@@ -107,6 +117,9 @@ def _tunnel_to(line: Line, target: Target) -> Iterator[_Tunnel]:
 
 def fetch_rtsp_frame(target: Target, deadline_s: float = DEADLINE_S) -> bytes:
     """A new session each time, so the frame is never one that waited in a buffer."""
+    if len(_user_info(target.credentials)) > _MAX_USER_CHARACTERS:
+        fault = "the user name and password are too long for RTSP; choose a shorter password"
+        raise CaptureFailed(Step.SIGN_IN, fault)
     with Line(deadline_s) as line, _tunnel_to(line, target) as tunnel:
         # PyAV's errors quote the address with its password, so none may get out.
         with suppress(av.FFmpegError, UnicodeError):
@@ -114,6 +127,9 @@ def fetch_rtsp_frame(target: Target, deadline_s: float = DEADLINE_S) -> bytes:
                 return jpeg
         if tunnel.failure:
             raise tunnel.failure
+        if tunnel.wants_sha:
+            fault = "the camera takes only SHA digests; allow MD5 in its RTSP settings"
+            raise CaptureFailed(Step.SIGN_IN, fault)
         if tunnel.status is None and line.seconds_left:
             raise CaptureFailed(Step.CONNECTION, "this port does not speak RTSP")
         if tunnel.status and tunnel.status >= 300:
@@ -121,11 +137,14 @@ def fetch_rtsp_frame(target: Target, deadline_s: float = DEADLINE_S) -> bytes:
         raise line.broken(Step.DECODING if tunnel.status else Step.CONNECTION)
 
 
+def _user_info(credentials: Credentials) -> str:
+    return ":".join(quote(part, safe="!$&'()*,;=") for part in astuple(credentials))
+
+
 def _play(target: Target, tunnel: _Tunnel) -> bytes | None:
-    credentials = target.credentials
-    user = f"{quote(credentials.username, safe='')}:{quote(credentials.password, safe='')}@"
+    user = f"{_user_info(target.credentials)}@" if target.credentials else ""
     host, path = f"127.0.0.1:{tunnel.listener.getsockname()[1]}", target.url().raw_path.decode()
-    address = f"rtsp://{user if credentials else ''}{host}{path}"
+    address = f"rtsp://{user}{host}{path}"
     with av.open(address, format="rtsp", options=_OPTIONS, metadata_errors="ignore") as container:
         tunnel.is_playing = True
         stream = picture_stream(container)
@@ -143,6 +162,6 @@ def first_whole_keyframe(
             # Flushing gets the frame out without waiting for those that follow it.
             for frame in (*decoder.decode(packet), *decoder.decode(None)):
                 if not frame.is_corrupt:
-                    return jpeg_of(frame)
+                    return jpeg_of(frame, decoder)
         decoder.flush_buffers()
     return None

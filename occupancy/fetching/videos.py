@@ -6,11 +6,13 @@ from contextlib import contextmanager
 from typing import IO
 
 import av
+import cv2
 import numpy as np
 from av.container import InputContainer
 
 from occupancy.fetching.connections import DEADLINE_S
 from occupancy.fetching.outcomes import CaptureFailed, Step
+from occupancy.vision.arrays import Image
 from occupancy.vision.frames import MAX_FRAME_PIXELS, encode_jpeg
 
 # With more threads, the H.264 decoder does not mark a frame that lacks a slice as corrupt.
@@ -24,6 +26,8 @@ _FILE_OPTIONS = {
 _NOT_VIDEO = "the file is not an MP4, MOV, MKV, WebM, AVI or MPEG video that can be decoded"
 # Some formats seek only roughly, and land past the keyframe that is needed.
 _RUN_UPS_S = (0, 2, 20)
+_WIDEST = 3
+"""No real format's pixels are further from square."""
 
 
 def picture_stream(container: InputContainer) -> av.VideoStream:
@@ -34,10 +38,19 @@ def picture_stream(container: InputContainer) -> av.VideoStream:
     return stream
 
 
-def jpeg_of(frame: av.VideoFrame) -> bytes:
-    """Upright, though phones store their videos turned."""
-    pixels = np.rot90(frame.to_ndarray(format="bgr24"), round(frame.rotation / 90))
-    return encode_jpeg(np.ascontiguousarray(pixels), 92)
+def jpeg_of(frame: av.VideoFrame, stream: av.VideoCodecContext | av.VideoStream) -> bytes:
+    """As a player shows it. Recorders store wide pixels, and phones their videos turned."""
+    pixels: Image = frame.to_ndarray(format="bgr24")
+    if (wide := float(stream.sample_aspect_ratio or 1)) != 1 and 1 / _WIDEST <= wide <= _WIDEST:
+        pixels = cv2.resize(pixels, (max(round(frame.width * wide), 1), frame.height))
+    if frame.rotation:
+        # The angle alone would turn a mirrored video upside down.
+        matrix = np.frombuffer(frame.side_data["DISPLAYMATRIX"], np.int32).reshape(3, 3)[:2, :2]
+        if round(frame.rotation / 90) % 2:
+            pixels, matrix = pixels.swapaxes(0, 1), matrix[::-1]
+        across, down = np.where(matrix.diagonal() < 0, -1, 1)
+        pixels = np.ascontiguousarray(pixels[::down, ::across])
+    return encode_jpeg(pixels, 92)
 
 
 @contextmanager
@@ -55,7 +68,8 @@ def frame_of_video(file: IO[bytes], at_s: float) -> bytes:
     with _opened(file) as container:
         stream = picture_stream(container)
         if not container.duration or not (tick_s := stream.time_base):
-            raise CaptureFailed(Step.DECODING, "the video does not say how long it is")
+            fault = "the video does not say how long it is; convert it to MP4"
+            raise CaptureFailed(Step.DECODING, fault)
         start = stream.start_time or 0
         wanted = start + int(at_s % (container.duration / av.time_base) / tick_s)
         shown = None
@@ -70,4 +84,4 @@ def frame_of_video(file: IO[bytes], at_s: float) -> bytes:
                 break
         if not shown:
             raise CaptureFailed(Step.DECODING, _NOT_VIDEO)
-        return jpeg_of(shown)
+        return jpeg_of(shown, stream)

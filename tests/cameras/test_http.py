@@ -1,14 +1,17 @@
 import io
 import ssl
+from http.client import HTTPMessage
+from types import SimpleNamespace
 from urllib.parse import quote
 
+import httpx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
 from occupancy.fetching.addresses import Credentials, Target
-from occupancy.fetching.http_frames import fetch_http_frame, first_jpeg
+from occupancy.fetching.http_frames import _answer, fetch_http_frame, first_jpeg
 from occupancy.fetching.outcomes import CaptureFailed
 from tests.support import lot
 from tests.support.cameras import CREDENTIALS, http_camera, scripted_port
@@ -29,6 +32,15 @@ def test_it_signs_in_as_the_camera_asks_with_an_awkward_password(web, kind, auth
     assert fetch_http_frame(Target(f"{web.url}/{kind}?auth={auth}", RIGHT)) == lot.frame()
     sent = [header.split()[0] for _, header in web.requests if header]
     assert sent == {"basic": ["Basic"], "digest": ["Digest"], "both": ["Digest"]}.get(auth, [])
+
+
+def test_a_known_digest_is_found_among_other_offers():
+    digest = 'Digest realm="a, Basic b", nonce="n", qop="auth,auth-int", algorithm='
+    challenge = SimpleNamespace(headers=HTTPMessage())
+    for offer in ("Basic", f"{digest}SHA-512-256", f"{digest}MD5", "Negotiate"):
+        challenge.headers["WWW-Authenticate"] = offer
+    answer = _answer(httpx.URL("http://camera.test/"), challenge, RIGHT)["Authorization"]
+    assert 'realm="a, Basic b"' in answer and "algorithm=MD5" in answer
 
 
 def test_a_stream_gives_its_newest_frame_however_slowly_it_is_read(web):

@@ -90,6 +90,30 @@ def test_a_wrong_password_is_in_no_error_or_log(camera, caplog, capfd):
     assert raised.value.__context__ is None
 
 
+@pytest.mark.parametrize(
+    ("digests", "expected"), [(["MD5", "SHA-256"], "refused"), (["SHA-256"], "allow MD5")]
+)
+def test_md5_is_answered_among_other_digests_and_asked_for_otherwise(digests, expected):
+    offers = "".join(
+        f'WWW-Authenticate: Digest realm="a", nonce="b", algorithm={d}\r\n' for d in digests
+    )
+    requests = []
+
+    def challenge(connection):
+        while request := connection.recv(9999).decode():
+            requests.append(request)
+            number = re.search(r"CSeq: \d+", request)[0]
+            connection.sendall(f"RTSP/1.0 401 No\r\n{number}\r\n{offers}\r\n".encode())
+
+    with scripted_port(challenge) as port:
+        assert expected in failure(f"rtsp://127.0.0.1:{port}/")
+    assert ("Authorization: Digest" in requests[-1]) == ("MD5" in digests)
+
+
+def test_a_password_that_ffmpeg_would_cut_is_not_called_wrong(camera):
+    assert "too long for RTSP" in failure(f"{camera.url}/lot", Credentials("watcher", "#" * 40))
+
+
 def never_answer(connection):
     while connection.recv(999):
         pass

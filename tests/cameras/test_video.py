@@ -1,11 +1,14 @@
 import io
+from fractions import Fraction
 
 import av
+import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from occupancy.cameras import source_of
 from occupancy.fetching.videos import frame_of_video
+from occupancy.vision.frames import decode_frame
 from tests.cameras.test_rtsp import shows
 from tests.support import lot
 from tests.support.cameras import encoded, encoder
@@ -31,6 +34,23 @@ def test_a_video_plays_in_a_loop(kind, codec):
     data = video(kind, codec)
     for at_s in (0, 1.3, 2.3, 2.95, 4.5):
         assert shows(frame_of_video(io.BytesIO(data), at_s), lot.frame(SECONDS[int(at_s % 3)]))
+
+
+@pytest.mark.parametrize(
+    ("degrees", "is_mirrored", "pixel_shape"),
+    [(0, False, 2), (90, False, 1), (-90, False, 2), (180, False, 1), (0, True, 1), (90, True, 1)],
+)
+def test_a_frame_comes_out_as_a_player_shows_it(degrees, is_mirrored, pixel_shape):
+    stored, file = np.zeros((32, 64, 3), np.uint8), io.BytesIO()
+    stored[:16, :16] = (30, 30, 220)
+    with av.open(file, "w", "mp4") as container:
+        stream = container.add_stream("libx264", 5, width=64, height=32)
+        stream.set_display_rotation(degrees, hflip=is_mirrored)
+        stream.codec_context.sample_aspect_ratio = Fraction(pixel_shape)
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(stored, "bgr24")) + stream.encode())
+    expected = np.rot90(stored.repeat(pixel_shape, axis=1), degrees // 90)
+    shown = decode_frame(frame_of_video(io.BytesIO(file.getvalue()), 0)).astype(int)
+    assert np.abs(shown - expected[:, :: -1 if is_mirrored else 1]).mean() < 4
 
 
 def test_an_upload_is_played_replaced_and_deleted(
