@@ -1,8 +1,6 @@
 """Trains the base model: `python -m training.learning.base --help`."""
 
 import argparse
-import hashlib
-import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -15,6 +13,12 @@ from occupancy.vision.arrays import Array
 from occupancy.vision.errors import BadInput
 from occupancy.vision.model_file import Manifest, ModelFile, NetworkSpec
 from training.formats.recognition import load_dataset, training_frames
+from training.learning.commands import (
+    add_run_arguments,
+    checkpoint_folder,
+    exiting_on_bad_input,
+    parser_of,
+)
 from training.learning.descent import Schedule
 from training.learning.export import export_model
 from training.learning.fitting import Step, fit
@@ -41,26 +45,20 @@ _CAREFUL_WEIGHT, _UNSURE_BELOW = 2.0, 0.97
 
 
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="python -m training.learning.base",
-        description="Trains the base model. Run it again with the same arguments to resume.",
-        formatter_class=argparse.ArgumentDefaultsHelpFormatter,
+    parser = parser_of(
+        "base", "Trains the base model. Run it again with the same arguments to resume."
     )
     add = parser.add_argument
     add("--train", type=Path, nargs="+", required=True, help="data sets, as folders or zips")
     add("--leave-out", nargs="*", default=[], metavar="GLOB", help="frames not to train on")
     add("--calibrate", type=Path, nargs="*", default=[], help="data sets that only set confidence")
-    add("--meshes", type=Path, help="car bodies for the rendered scenes, as a glTF scene")
     add("--out", type=Path, required=True, help="the model file to write")
-    add("--work-dir", type=Path, default=Path("data/base-training"), help="for checkpoints")
-    add("--seed", type=int, default=0, help="fixes every random choice")
-    add("--scenes", type=int, default=900, help="rendered scenes to mix in")
     add("--batch", type=int, default=256, help="the teacher's; the others' are 2 and 8 times it")
     add("--teacher-steps", type=int, default=2_000, help="on labels")
     add("--careful-steps", type=int, default=2_000, help="on the teacher's readings")
     add("--quick-steps", type=int, default=10_000, help="on the teacher's readings")
     add("--views", type=int, default=1_200_000, help="kept for the quick network, at 9 kB each")
-    add("--from-scratch", action="store_true", help="download no ImageNet backbone")
+    add_run_arguments(parser, "data/base-training", scenes=900)
     return parser.parse_args(argv)
 
 
@@ -111,10 +109,9 @@ def train_base(options: argparse.Namespace) -> ModelFile:
     samples = real + [sample for scene in scenes for sample in scene]
     weights = mixed(real_weights, len(samples) - len(real), _RENDERED_SHARE)
 
-    # Checkpoints of a run with other data or settings must not be resumed.
     settings = [seed, batch, options.teacher_steps, options.from_scratch]
     fingerprint = repr([settings, [sample.target for sample in samples]])
-    folder = options.work_dir / hashlib.sha256(fingerprint.encode()).hexdigest()[:12]
+    folder = checkpoint_folder(options.work_dir, fingerprint)
     torch.manual_seed(seed)
     teacher, careful, quick = (
         SlotNetwork(name, pretrained=not options.from_scratch) for name in (TEACHER, CAREFUL, QUICK)
@@ -177,10 +174,8 @@ def _exported(
 
 def main(argv: Sequence[str] | None = None) -> None:
     options = parse_arguments(argv)
-    try:
+    with exiting_on_bad_input():
         train_base(options).save(options.out)
-    except (BadInput, OSError) as error:
-        sys.exit(f"error: {error}")
     print(options.out)
 
 

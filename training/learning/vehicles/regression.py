@@ -1,8 +1,6 @@
 """Fits the three-slot regression: `python -m training.learning.vehicles.regression --help`."""
 
-import argparse
 import json
-import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -21,6 +19,7 @@ from occupancy.vision.units import HYPOTHESES, unit_features
 from occupancy.vision.vehicles import VehicleReader
 from training.formats.dataset import LabelledFrame
 from training.formats.recognition import training_frames
+from training.learning.commands import exiting_on_bad_input, parser_of
 from training.simulator.truth import random_frame
 
 _PENALTY = 1.0
@@ -55,23 +54,21 @@ def fitted_coefficients(features: Array, answers: Array) -> Array:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(
-        prog="python -m training.learning.vehicles.regression",
-        description="Fits the three-slot regression to what the shipped vehicle network finds.",
+    parser = parser_of(
+        "vehicles.regression",
+        "Fits the three-slot regression to what the shipped vehicle network finds.",
     )
     parser.add_argument("--train", type=Path, nargs="*", default=[], help="data sets with states")
     parser.add_argument("--scenes", type=int, default=150, help="rendered scenes to mix in")
     parser.add_argument("--out", type=Path, required=True, help="the JSON file to write")
     options = parser.parse_args(argv)
-    try:
+    with exiting_on_bad_input():
         frames = [frame for path in options.train for frame in training_frames(path, ())]
         frames += [random_frame(_FIRST_SCENE + number) for number in range(options.scenes)]
         features, answers = labelled_units(tqdm(frames, mininterval=10), VehicleReader())
         coefficients = fitted_coefficients(features, answers).round(3).tolist()
         document = {"units": len(answers), "coefficients": coefficients}
         write_atomically(options.out, json.dumps(document).encode() + b"\n")
-    except (BadInput, OSError) as error:
-        sys.exit(f"error: {error}")
     print(options.out)
 
 

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -15,7 +14,6 @@ from tqdm import tqdm
 
 from occupancy.vision.arrays import Array, Outline
 from occupancy.vision.calibration import Hints, calibrate
-from occupancy.vision.errors import BadInput
 from occupancy.vision.evidence import MIN_DIP, Bays
 from occupancy.vision.frames import decode_frame, inspect_frame
 from occupancy.vision.ground import GroundCamera, lengths
@@ -24,6 +22,10 @@ from occupancy.vision.outlines import Outlines, are_boxes, area_of
 from training.formats.dataset import LabelledFrame
 from training.formats.recognition import training_frames
 from training.formats.taught_boxes import TaughtFrame
+from training.learning.commands import (
+    exiting_on_bad_input,
+    parser_of,
+)
 from training.learning.vehicles.silhouettes import BodyFit, Silhouette
 from training.parallel import in_parallel
 
@@ -157,10 +159,9 @@ def teach(options: argparse.Namespace) -> list[TaughtFrame]:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(
-        prog="python -m training.learning.vehicles.teacher",
-        description="Model-labels the vehicles in data sets' frames. Run it again to resume.",
-        formatter_class=argparse.ArgumentDefaultsHelpFormatter,
+    parser = parser_of(
+        "vehicles.teacher",
+        "Model-labels the vehicles in data sets' frames. Run it again to resume.",
     )
     add = parser.add_argument
     add("data", type=Path, nargs="+", help="data sets with outlined slots, as folders or zips")
@@ -170,11 +171,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     add("--detector", default="facebook/detr-resnet-50", help="a DETR, by name or folder")
     add("--segmenter", default="facebook/sam-vit-base", help="a SAM, by name or folder")
     options = parser.parse_args(argv)
-    try:
+    with exiting_on_bad_input():
         lines = [frame.model_dump_json() + "\n" for frame in teach(options)]
         write_atomically(options.out, "".join(lines).encode())
-    except (BadInput, OSError) as error:
-        sys.exit(f"error: {error}")
     print(options.out)
 
 

@@ -1,9 +1,7 @@
 """Trains the box networks: `python -m training.learning.vehicles.train --help`."""
 
 import argparse
-import hashlib
 import json
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,9 +10,14 @@ import torch
 from scipy.cluster.vq import kmeans2
 from tqdm import tqdm
 
-from occupancy.vision.errors import BadInput
 from occupancy.vision.model_file import write_atomically
 from training.formats.box_frames import BoxFrame
+from training.learning.commands import (
+    add_run_arguments,
+    checkpoint_folder,
+    exiting_on_bad_input,
+    parser_of,
+)
 from training.learning.descent import Descent, Schedule, half_precision
 from training.learning.export import box_graph
 from training.learning.vehicles.corpus import gather, pictures
@@ -26,10 +29,8 @@ _ANCHORS = 5
 
 
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="python -m training.learning.vehicles.train",
-        description="Trains the vehicle and bay networks. Run it again to resume.",
-        formatter_class=argparse.ArgumentDefaultsHelpFormatter,
+    parser = parser_of(
+        "vehicles.train", "Trains the vehicle and bay networks. Run it again to resume."
     )
     add = parser.add_argument
     add("--vehicle-steps", type=int, default=10_000, help="0 leaves that network out")
@@ -37,13 +38,9 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--train", type=Path, nargs="*", default=[], help="data sets that the teacher labelled")
     add("--taught", type=Path, help="the teacher's file; other frames are not used")
     add("--kitti", type=Path, nargs="*", default=[], help="folders with KITTI-format labels")
-    add("--meshes", type=Path, help="car bodies for the rendered scenes, as a glTF scene")
     add("--out", type=Path, required=True, help="the folder for vehicles.onnx and bays.onnx")
-    add("--work-dir", type=Path, default=Path("data/box-training"), help="for checkpoints")
-    add("--seed", type=int, default=0, help="fixes every random choice")
-    add("--scenes", type=int, default=1_500, help="rendered scenes to mix in")
     add("--batch", type=int, default=128, help="crops of 320 pixels")
-    add("--from-scratch", action="store_true", help="download no ImageNet backbone")
+    add_run_arguments(parser, "data/box-training", scenes=1_500)
     return parser.parse_args(argv)
 
 
@@ -89,17 +86,16 @@ def train(
         "boxes": sum(len(picture.boxes) for picture in corpus),
         "anchors": anchors.numpy().astype(float).round(2).tolist(),
     }
-    # Checkpoints of a run with other data or settings must not be resumed.
-    digest = hashlib.sha256(json.dumps(record).encode()).hexdigest()[:12]
+    folder = checkpoint_folder(options.work_dir, json.dumps(record))
     schedule = Schedule(steps, options.batch, learning_rate, options.seed)
     source = CropSource(corpus, turned_share=0.4 if of_bays else 0.1)
-    fit_boxes(network, source, schedule, options.work_dir / digest / f"{what}.safetensors")
+    fit_boxes(network, source, schedule, folder / f"{what}.safetensors")
     return box_graph(network, json.dumps(record))
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     options = parse_arguments(argv)
-    try:
+    with exiting_on_bad_input():
         groups = gather(options)
         for what, steps in (("vehicles", options.vehicle_steps), ("bays", options.bay_steps)):
             if steps:
@@ -107,8 +103,6 @@ def main(argv: Sequence[str] | None = None) -> None:
                     path := options.out / f"{what}.onnx", train(what, steps, groups, options)
                 )
                 print(path, flush=True)
-    except (BadInput, OSError) as error:
-        sys.exit(f"error: {error}")
 
 
 if __name__ == "__main__":
