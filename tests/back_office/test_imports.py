@@ -1,13 +1,17 @@
 import io
 import zipfile
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from occupancy import editing
+from occupancy.models import Lot
+from occupancy.vision.errors import BadInput
 from occupancy.vision.frames import decode_frame
 from occupancy.vision.layout import parse_layout
 from tests.support import lot
+from training.labels.import_plan import ImportPlan
+from training.labels.store import as_dataset
 from training.labels.uploads import discard_old_uploads
 from training.models import Label, LabelImport, TrainingFrame
 
@@ -54,7 +58,7 @@ def test_a_failure_while_storing_leaves_nothing(upload, settings, monkeypatch):
     def fail(*arguments, **options):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(type(Label.objects), "bulk_update", fail)
+    monkeypatch.setattr(type(Label.objects), "bulk_create", fail)
     with pytest.raises(OSError, match="No space"):
         upload(lot.labelled_files(2))
     assert not TrainingFrame.objects.exists()
@@ -66,7 +70,7 @@ def test_an_export_imports_again_as_the_same_labels(installed, admin, upload, ki
     installed.show(lot.frame())
     upload(lot.labelled_files(2))
     labels = Label.objects.filter(source="upload").values_list("frame__digest", "slot", "occupied")
-    before = sorted(labels)
+    before, names = sorted(labels), sorted(set(labels.values_list("frame__name", flat=True)))
     response = admin.get(f"{installed.api}/labels/export/?kind={kind}")
     with zipfile.ZipFile(io.BytesIO(b"".join(response.streaming_content))) as archive:
         exported = {name: archive.read(name) for name in archive.namelist()}
@@ -74,6 +78,7 @@ def test_an_export_imports_again_as_the_same_labels(installed, admin, upload, ki
     TrainingFrame.objects.all().delete()
     assert outcome(upload(exported)) == [24, 0, 0, 0]
     assert sorted(labels.all()) == before
+    assert sorted(TrainingFrame.objects.values_list("name", flat=True)) == names
 
 
 def test_unnamed_boxes_match_slots_by_geometry_and_keep_their_outlines(installed, upload):
@@ -100,6 +105,49 @@ def test_an_upload_does_not_overrule_a_person(installed, admin, upload):
     )
     assert outcome(upload(files)) == [0, 0, 11, 1]
     assert Label.objects.get(pk=label.pk).occupied is False
+
+
+def test_nor_a_person_who_answers_while_it_is_being_stored(upload, monkeypatch):
+    files = lot.labelled_files(1)
+    upload(files)
+    work_out = ImportPlan.work_out
+
+    def answered_meanwhile(plan, on_frame):
+        work_out(plan, on_frame)
+        if LabelImport.objects.filter(is_confirmed=True, status="running").exists():
+            Label.objects.update(source="person")
+
+    monkeypatch.setattr(ImportPlan, "work_out", answered_meanwhile)
+    with pytest.raises(BadInput, match="answered during the import"):
+        upload({"labels.csv": files["labels.csv"].replace(b"free", b"occupied")})
+    assert Label.objects.filter(occupied=False).exists()
+
+
+def test_outlines_find_their_camera_among_many_and_its_name_settles_a_tie(installed, upload):
+    for number in range(5):
+        camera = installed.add_camera(f"Pole {number}")
+        slots = [
+            {"id": f"{number}-{name}", "polygon": (outline * min(0.5 + number / 6, 1)).tolist()}
+            for name, outline in zip(lot.NAMES, lot.OUTLINES.polygons, strict=True)
+        ]
+        editing.apply_layout(camera.viewpoints.get(), parse_layout({"slots": slots}))
+    outline = lot.OUTLINES.polygons[0]
+    rows = f'a,,free,"{(outline / 2).tolist()}",\nb,,free,"{outline.tolist()}",Pole 4'
+    table = f"frame,slot,state,outline,camera\n{rows}"
+    upload({"a.jpg": lot.frame(), "b.jpg": lot.black_frame(), "a.csv": table})
+    assert list(Label.objects.values_list("slot__name", flat=True)) == ["0-A1", "4-A1"]
+
+
+def test_training_counts_days_by_the_lots_clock(installed, upload):
+    installed.show(lot.frame())
+    upload(lot.labelled_files(1))
+    Lot.objects.update(time_zone="America/Los_Angeles")
+    TrainingFrame.objects.update(taken_at=datetime(2026, 3, 2, 3, tzinfo=UTC))
+    frames = as_dataset(TrainingFrame.objects.all(), Label.objects.all())
+    assert [str(frame.taken_at) for frame in frames] == [
+        "2026-03-01 19:00:00",
+        "2026-03-02 03:00:00",
+    ]
 
 
 def test_slot_names_alone_need_a_camera_when_there_are_several(installed, upload):

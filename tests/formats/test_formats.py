@@ -179,9 +179,9 @@ def test_one_bad_row_or_file_costs_no_other():
     dataset = read(files)
     assert_has_the_two_slots(dataset)
     expected = [
-        "slot 3: an outline has 3",
         "slot 4: 'coordinates' is missing",
         "slot 5",
+        "slot 3: an outline has 3",
         "not valid JSON",
         "no image named 'lost'",
     ]

@@ -48,6 +48,6 @@ def test_any_name_stays_text_in_a_csv_and_reads_back(name):
     data = write_csv([("name", "other"), (name, "x")])
     assert not data.decode("utf-8-sig").splitlines()[1].lstrip('"').startswith(("=", "+", "-", "@"))
     source = Files({"a.csv": lambda: io.BytesIO(data)})
-    assert [row for _, row in tables.read_table(source, "a.csv", {"name": ("name",)}, "")] == [
+    assert [row for _, row in tables.read_table(source, "a.csv", {"name": ("name",)})] == [
         {"name": name}
     ]

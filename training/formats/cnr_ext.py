@@ -33,7 +33,6 @@ def label_files(files: Files) -> list[str]:
 
 def read(files: Files, name: str, dataset: Dataset) -> None:
     boxes = boxes_by_camera(files)
-    frames = {frame.name: frame for frame in dataset.frames}
     for number, line in enumerate(files.text(name).splitlines(), 1):
         if not line.strip():
             continue
@@ -51,12 +50,8 @@ def read(files: Files, name: str, dataset: Dataset) -> None:
             image = files.find_image(patch if is_crop else f"{camera}/{day}_{hour}{minute}.jpg")
             if f"/{camera}/" not in f"/{image}" and not is_crop:
                 raise BadInput(f"{camera} has no frame {day}_{hour}{minute}.jpg")
-            if image not in frames:
-                taken_at = datetime.fromisoformat(f"{day}T{hour}:{minute}")
-                frames[image] = add_frame(
-                    dataset, files, image, camera=camera, taken_at=taken_at, is_crop=is_crop
-                )
-            frames[image].labels.append(label)
+            taken_at = datetime.fromisoformat(f"{day}T{hour}:{minute}")
+            add_frame(dataset, files, image, camera=camera, taken_at=taken_at).labels.append(label)
 
 
 def box_files(files: Files) -> list[str]:

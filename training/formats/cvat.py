@@ -1,12 +1,13 @@
 """CVAT for images 1.1: one XML file of polygons and boxes in pixels."""
 
+from pathlib import PurePosixPath
 from xml.etree.ElementTree import Element
 
 from occupancy.vision.errors import BadInput
 from training.formats.dataset import Dataset, SlotLabel
 from training.formats.files import Files
-from training.formats.shapes import add_frame, centred_box, outline_from_pixels
-from training.formats.words import parse_state
+from training.formats.shapes import add_frame, centred_box, outline_from_pixels, stated_size
+from training.formats.words import state_and_slot
 
 NAME = "CVAT XML"
 
@@ -21,18 +22,17 @@ def read(files: Files, name: str, dataset: Dataset) -> None:
         raise BadInput('this is a video export; export as "CVAT for images" instead')
     for image in root.iter("image"):
         with dataset.row(f"{name}, {image.get('name')}") as where:
-            size = float(image.attrib["width"]), float(image.attrib["height"])
-            frame = add_frame(dataset, files, files.find_image(image.attrib["name"], name))
+            # A project's export keeps each subset's pictures in a folder of that name.
+            path = PurePosixPath(image.get("subset", ""), image.attrib["name"])
+            picture = files.find_image(str(path), name)
+            size = stated_size(files, picture, image.get("width"), image.get("height"))
+            frame = add_frame(dataset, files, picture)
             for number, shape in enumerate((s for s in image if s.tag != "tag"), 1):
                 with dataset.row(f"{where}, shape {number}") as row:
-                    frame.labels.append(_label(shape, size, row))
-
-
-def _label(shape: Element, size: tuple[float, float], row: str) -> SlotLabel:
-    attributes = {a.get("name", "").lower(): a.text or "" for a in shape.iter("attribute")}
-    state = attributes.get("state", attributes.get("occupied", shape.get("label")))
-    slot = attributes.get("slot", attributes.get("name", ""))
-    return SlotLabel(parse_state(state), outline_from_pixels(_corners(shape), size), slot, row)
+                    outline = outline_from_pixels(_corners(shape), size)
+                    attributes = {a.get("name", ""): a.text for a in shape.iter("attribute")}
+                    state, slot = state_and_slot(shape.get("label"), attributes)
+                    frame.labels.append(SlotLabel(state, outline, slot, row))
 
 
 def _corners(shape: Element) -> object:

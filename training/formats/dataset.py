@@ -77,6 +77,8 @@ class Dataset:
     format: str
     frames: list[LabelledFrame] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    by_name: dict[str, LabelledFrame] = field(default_factory=dict, repr=False)
+    """Rows and files that label one picture share its frame, so that their disputes are seen."""
 
     @contextmanager
     def row(self, where: str) -> Iterator[str]:

@@ -19,10 +19,11 @@ from training.formats.zips import open_zip, refusing_damage
 MAX_UNPACKED_BYTES = 8 * 2**30
 MAX_FILE_BYTES = 64 * 2**20
 MAX_XML_DEPTH = 32
-# What labelling tools add to a name: Label Studio a hash before it, Roboflow one after it.
-_TOOL_HASH = re.compile(r"^[0-9a-f]{8}-|_(jpe?g|png|webp)\.rf\.\w+$")
+# What tools add to a name: Label Studio and our exports a hash before it, Roboflow one after it.
+_TOOL_HASH = re.compile(r"^([0-9a-f]{8}(-|__))+|_(jpe?g|png|webp)\.rf\.\w+$")
 
 Openers = Mapping[str, Callable[[], IO[bytes]]]
+_ByPlainStem = dict[str, list[tuple[str, PurePosixPath]]]
 
 
 class Files:
@@ -30,6 +31,7 @@ class Files:
 
     def __init__(self, openers: Openers) -> None:
         self._openers = dict(sorted(openers.items()))
+        self._found: dict[tuple[str, str], str] = {}
 
     @classmethod
     def at(cls, path: Path) -> "Files":
@@ -73,6 +75,9 @@ class Files:
             raise BadInput(f"two files are both named {min(shared)!r}")
         return Files(self._openers | other._openers)
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._openers
+
     @property
     def names(self) -> list[str]:
         return list(self._openers)
@@ -80,9 +85,10 @@ class Files:
     def ending(self, *suffixes: str) -> list[str]:
         return [name for name in self._openers if name.lower().endswith(suffixes)]
 
-    def containing(self, suffix: str, pattern: bytes) -> list[str]:
+    def containing(self, suffix: str | tuple[str, ...], *patterns: bytes) -> list[str]:
         """Recognises files without parsing them, so that a broken one is reported as what it is."""
-        return [name for name in self.ending(suffix) if re.search(pattern, self.read(name))]
+        contents = ((n, self.read(n)) for n in self._openers if n.lower().endswith(suffix))
+        return [name for name, data in contents if all(re.search(p, data) for p in patterns)]
 
     @cached_property
     def images(self) -> list[str]:
@@ -131,10 +137,23 @@ class Files:
 
     def find_image(self, reference: str, beside: str = "") -> str:
         """The image that the label file `beside` means, though a tool moved or renamed it."""
+        if (key := (reference, beside)) not in self._found:
+            self._found[key] = self._search(reference, beside)
+        return self._found[key]
+
+    def _search(self, reference: str, beside: str) -> str:
         wanted = PurePosixPath(reference.strip().replace("\\", "/"))
         if (exact := str(PurePosixPath(beside).parent / wanted)) in self._openers:
             return exact
-        candidates = self._images_by_stem.get(_plain_stem(wanted), [])
+        # If its own folder is there without it, a namesake elsewhere is another camera's or day's.
+        by_stem = self._images_in.get(wanted.parent.name.lower()) or self._images_in.get("", {})
+        stem = _stem(wanted)
+        # A hash may be added or lost. Two that differ, like two dates, name different pictures.
+        candidates = [
+            path
+            for other, path in by_stem.get(_TOOL_HASH.sub("", stem), [])
+            if stem in other or other in stem
+        ]
         near = PurePosixPath(beside).parent.parts
         preferences: list[Callable[[PurePosixPath], int]] = [
             lambda path: _shared_run(reversed(path.parts), reversed(wanted.parts)),
@@ -153,10 +172,13 @@ class Files:
         return str(candidates[0])
 
     @cached_property
-    def _images_by_stem(self) -> dict[str, list[PurePosixPath]]:
-        index = defaultdict(list)
+    def _images_in(self) -> dict[str, _ByPlainStem]:
+        """By the name of each folder above them, and all of them under the empty name."""
+        index: dict[str, _ByPlainStem] = defaultdict(lambda: defaultdict(list))
         for path in map(PurePosixPath, self.images):
-            index[_plain_stem(path)].append(path)
+            plain = _TOOL_HASH.sub("", stem := _stem(path))
+            for folder in {"", *map(str.lower, path.parts[:-1])}:
+                index[folder][plain].append((stem, path))
         return index
 
 
@@ -164,9 +186,8 @@ def _open(path: Path) -> IO[bytes]:
     return path.open("rb")
 
 
-def _plain_stem(path: PurePosixPath) -> str:
-    name = path.stem if path.suffix.lower() in FRAME_SUFFIXES else path.name
-    return _TOOL_HASH.sub("", folded(name))
+def _stem(path: PurePosixPath) -> str:
+    return folded(path.stem if path.suffix.lower() in FRAME_SUFFIXES else path.name)
 
 
 def _shared_run(first: Iterable[str], second: Iterable[str]) -> int:

@@ -1,36 +1,59 @@
 """Label Studio's JSON and JSON-MIN exports: polygons and boxes in percent, or a choice per crop."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
+from occupancy.vision.arrays import Outline
 from occupancy.vision.errors import BadInput
 from occupancy.vision.frames import FRAME_SUFFIXES
 from occupancy.vision.outlines import WHOLE_FRAME
-from training.formats.dataset import Dataset, LabelledFrame, SlotLabel
+from training.formats.dataset import Dataset, SlotLabel
 from training.formats.files import Files
 from training.formats.shapes import add_frame, outline_from_pixels, turned_box
-from training.formats.words import parse_state
+from training.formats.words import shape_state
 
 NAME = "Label Studio JSON"
+_GEOMETRY = ("points", "x", "y", "width", "height", "rotation", "rle")
+
+Json = dict[str, Any]
+
+
+@dataclass
+class _Region:
+    """A shape, its classes and the choices made about it may each be a result of its own."""
+
+    shape: Json = field(default_factory=dict)
+    classes: list[str] = field(default_factory=list)
+    choices: list[tuple[str, str]] = field(default_factory=list)
+    """Each with the name of its question."""
 
 
 def label_files(files: Files) -> list[str]:
-    return files.containing(".json", rb'"(polygonlabels|rectanglelabels|from_name)"\s*:')
+    keys = rb'"(polygonlabels|rectanglelabels|from_name|original_width)"\s*:'
+    return files.containing(".json", keys)
 
 
 def read(files: Files, name: str, dataset: Dataset) -> None:
     document = files.json(name)
-    for number, task in enumerate(document if isinstance(document, list) else [document], 1):
+    # JSON-MIN repeats a task for each of its annotations.
+    tasks = defaultdict(list)
+    for number, record in enumerate(document if isinstance(document, list) else [document], 1):
         with dataset.row(f"{name}, task {number}") as where:
-            regions = _regions(task)
-            frame = add_frame(dataset, files, files.find_image(_image_path(task), name))
-            shapes = [region for region in regions if region.keys() & {"points", "width"}]
-            for index, region in enumerate(shapes or regions, 1):
+            tasks[record.get("id", where), _image_path(record)].append((where, record))
+    for (_, path), records in tasks.items():
+        with dataset.row(records[0][0]) as where:
+            regions = _regions(_latest(record for _, record in records))
+            frame = add_frame(dataset, files, files.find_image(path, name))
+            for index, region in enumerate(regions, 1):
                 with dataset.row(f"{where}, region {index}") as row:
-                    _add_label(frame, region, row)
+                    state = shape_state(region.classes, region.choices)
+                    frame.labels.append(SlotLabel(state, _outline(region), where=row))
 
 
-def _image_path(task: dict[str, Any]) -> str:
+def _image_path(task: Json) -> str:
     for value in task.get("data", task).values():
         if isinstance(value, str):
             url = urlsplit(value)
@@ -41,35 +64,52 @@ def _image_path(task: dict[str, Any]) -> str:
     raise BadInput("the task names no image")
 
 
-def _regions(task: dict[str, Any]) -> list[dict[str, Any]]:
-    """Those of the latest annotation, flattened to JSON-MIN's shape."""
-    if "annotations" not in task:
-        lists = (value for value in task.values() if isinstance(value, list))
-        return [region for regions in lists for region in regions if isinstance(region, dict)]
-    kept = [annotation for annotation in task["annotations"] if not annotation.get("was_cancelled")]
-    merged: dict[object, dict[str, Any]] = {}
-    # A shape and its separately chosen label are two results with one id.
-    for index, result in enumerate(kept[-1]["result"] if kept else []):
-        merged.setdefault(result.get("id", index), {}).update(result | result.get("value", {}))
-    return list(merged.values())
+def _latest(annotations: Iterable[Json]) -> Json:
+    """The ground truth, or else the last one saved. Exports list them in no set order."""
+    kept = [annotation for annotation in annotations if not annotation.get("was_cancelled")]
+    return max(
+        reversed(kept),
+        key=lambda a: (bool(a.get("ground_truth")), a.get("updated_at") or a.get("created_at", "")),
+        default={},
+    )
 
 
-def _add_label(frame: LabelledFrame, region: dict[str, Any], row: str) -> None:
-    keys = ("polygonlabels", "rectanglelabels", "labels", "choices")
-    state = parse_state(next((region[key][0] for key in keys if region.get(key)), None))
-    if "points" in region:
-        outline = outline_from_pixels(region["points"], (100, 100))
-    elif "width" in region:
-        size = float(region["original_width"]), float(region["original_height"])
-        x, y, width, height = (
-            float(region[k]) * side / 100
-            for k, side in zip(("x", "y", "width", "height"), size * 2, strict=True)
-        )
-        outline = outline_from_pixels(
-            turned_box(x, y, width, height, float(region.get("rotation", 0))), size
-        )
-    elif "choices" in region:
-        outline, frame.is_crop = WHOLE_FRAME, True
+def _regions(task: Json) -> list[_Region]:
+    if "annotations" in task:
+        given = _latest(task["annotations"]).get("result") or []
+        results = [result | result["value"] for result in given if "value" in result]
     else:
+        lists = (value for value in task.values() if isinstance(value, list))
+        results = [result for each in lists for result in each if isinstance(result, dict)]
+    regions: dict[object, _Region] = defaultdict(_Region)
+    for index, result in enumerate(results):
+        geometry = [result[key] for key in _GEOMETRY if key in result]
+        # JSON-MIN has no ids, but repeats the shape.
+        region = regions[result.get("id") or str(geometry or index)]
+        region.shape |= result if geometry else {}
+        for key in ("polygonlabels", "rectanglelabels", "labels"):
+            region.classes += result.get(key, [])
+        region.choices += [(result.get("from_name", ""), c) for c in result.get("choices", [])]
+    if shaped := [region for region in regions.values() if region.shape]:
+        return shaped
+    # With no shape, the picture is a crop, and the choices are its classes.
+    choices = [choice for region in regions.values() for choice in region.choices]
+    return [_Region({}, [word for _, word in choices], choices)] if choices else []
+
+
+def _outline(region: _Region) -> Outline:
+    shape = region.shape
+    if "points" in shape:
+        return outline_from_pixels(shape["points"], (100, 100))
+    if "width" in shape and "height" in shape:
+        # It turns in pixels, about its first corner.
+        size = float(shape["original_width"]), float(shape["original_height"])
+        x, y, width, height = (
+            float(shape[key]) * side / 100
+            for key, side in zip(("x", "y", "width", "height"), size * 2, strict=True)
+        )
+        box = turned_box(x, y, width, height, float(shape.get("rotation", 0)))
+        return outline_from_pixels(box, size)
+    if shape:
         raise BadInput("the region is not a polygon or a box")
-    frame.labels.append(SlotLabel(state, outline, where=row))
+    return WHOLE_FRAME

@@ -12,7 +12,6 @@ import orjson
 
 from occupancy.vision.arrays import Outline
 from occupancy.vision.errors import BadInput
-from occupancy.vision.frames import encode_jpeg
 from occupancy.vision.layout import MAX_NAME_LENGTH, MAX_SLOTS, Layout
 from occupancy.vision.outline_repair import repaired_slot
 from occupancy.vision.outlines import checked_outline
@@ -55,7 +54,7 @@ class _OutlineFiles(Files):
 
     def image_size(self, name: str = "") -> Size:
         if self.images:
-            return super().image_size(name if name in self.images else self.images[0])
+            return super().image_size(name if name in self else self.images[0])
         if not all(self._frame_size):
             raise BadInput("its corners are pixels; wait for a frame, or add the picture to it")
         return self._frame_size
@@ -70,7 +69,7 @@ def read_layout(contents: dict[str, bytes], frame_size: Size) -> FoundLayout:
         found, dataset = _read_ultralytics(files.json(names[0]), files.image_size())
     else:
         if yolo.label_files(files):
-            labels = {name: files.read(name) for name in files.ending(".txt") + files.images}
+            labels = {name: files.read(name) for name in yolo.frame_files(files) + files.images}
             files = _OutlineFiles(labels | {"classes.txt": _ANY_CLASS}, frame_size)
         found, dataset = _read_labels(files)
     if len(found.slots) > MAX_SLOTS:
@@ -131,7 +130,7 @@ def _read_labels(files: Files) -> tuple[FoundLayout, Dataset]:
     frames = [f for f in dataset.frames if not f.is_crop and any(map(_is_outlined, f.labels))]
     if not frames:
         raise BadInput(str(next(iter(dataset.problems), "these labels have no outlines")))
-    frame = max(frames, key=lambda f: (f.name in files.images, sum(map(_is_outlined, f.labels))))
+    frame = max(frames, key=lambda f: (f.name in files, sum(map(_is_outlined, f.labels))))
     found = FoundLayout(dataset.format, list(filter(_is_outlined, frame.labels)))
     if len(frames) > 1:
         found.notes.append(
@@ -187,10 +186,7 @@ def write_ultralytics(layout: Layout, size: Size) -> bytes:
 
 def write_coco(layout: Layout, size: Size) -> bytes:
     labels = [SlotLabel(None, np.array(slot.polygon), slot.id) for slot in layout.slots]
-    blank = encode_jpeg(np.zeros(size[::-1], np.uint8))
-    document = orjson.loads(coco.write([LabelledFrame("frame.jpg", lambda: blank, labels)]))
-    # A layout says nothing of states.
-    return orjson.dumps(document | {"categories": [{"id": 1, "name": "parking slot"}]})
+    return coco.write_sized([LabelledFrame("frame.jpg", bytes, labels)], [size], ["parking slot"])
 
 
 WRITERS = {"parkweb": write_parkweb, "ultralytics": write_ultralytics, "coco": write_coco}

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from occupancy.vision.arrays import Outline
+from occupancy.vision.arrays import Array, Outline
 from occupancy.vision.errors import BadInput
 from occupancy.vision.outlines import Outlines, bounding_outline, overlap
 from training.formats.dataset import Dataset, LabelledFrame, Problem, SlotLabel
@@ -26,27 +26,37 @@ class SlotMatcher:
         self._by_spelling = defaultdict(list)
         for name in outlines:
             self._by_spelling[_loosely(name)].append(name)
-        self._found: dict[bytes, str] = {}
+        self._found: dict[tuple[str, bytes], str] = {}
 
     def match(self, label: SlotLabel) -> SlotLabel:
         """The label with an outline, and with the slot's own name, or none where no slot fits."""
-        spelt = (
-            [label.slot]
-            if label.slot in self._outlines
-            else self._by_spelling.get(_loosely(label.slot), [])
-        )
-        if label.outline is None:
+        slot = self.slot_of(label)
+        outline = self._outlines[slot] if label.outline is None else label.outline
+        return SlotLabel(label.occupied, outline, slot, label.where)
+
+    def slot_of(self, label: SlotLabel) -> str:
+        """Worked out once, as a fixed camera's names and outlines come again in every frame."""
+        key = label.slot, b"" if label.outline is None else label.outline.tobytes()
+        if key not in self._found:
+            self._found[key] = self._search(label.slot, label.outline)
+        return self._found[key]
+
+    def distance(self, points: Array) -> float:
+        """How far the points typically lie from the middle of a slot."""
+        return float(np.median(np.square(points[:, None] - self._centres).sum(axis=2).min(axis=1)))
+
+    def _search(self, name: str, outline: Outline | None) -> str:
+        spelt = [name] if name in self._outlines else self._by_spelling.get(_loosely(name), [])
+        if outline is None:
             if len(spelt) > 1:
-                raise BadInput(f"{label.slot!r} could be slot {spelt[0]!r} or {spelt[1]!r}")
+                raise BadInput(f"{name!r} could be slot {spelt[0]!r} or {spelt[1]!r}")
             if not spelt:
-                raise BadInput(f"the camera has no slot {label.slot!r}")
-            return replace(label, slot=spelt[0], outline=self._outlines[spelt[0]])
+                raise BadInput(f"the camera has no slot {name!r}")
+            return spelt[0]
         # Another camera's "1" is not this one's, so a name counts only where the outlines meet.
-        if len(spelt) == 1 and overlap(label.outline, self._outlines[spelt[0]]) > 0.1:
-            return replace(label, slot=spelt[0])
-        if (key := label.outline.tobytes()) not in self._found:
-            self._found[key] = self._by_geometry(label.outline)
-        return replace(label, slot=self._found[key])
+        if len(spelt) == 1 and overlap(outline, self._outlines[spelt[0]]) > 0.1:
+            return spelt[0]
+        return self._by_geometry(outline) if self._names else ""
 
     def _by_geometry(self, outline: Outline) -> str:
         box = bounding_outline(outline)

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 from occupancy.vision.errors import BadInput
 from training.formats.dataset import Dataset, SlotLabel
 from training.formats.files import Files
-from training.formats.shapes import add_frame, centred_box, outline_from_pixels
+from training.formats.shapes import add_pixel_labels, centred_box, corner_pairs
 from training.formats.words import parse_state
 
 NAME = "PKLot"
@@ -16,15 +16,14 @@ def label_files(files: Files) -> list[str]:
 
 
 def read(files: Files, name: str, dataset: Dataset) -> None:
-    parking = files.xml(name)
+    parking, labels = files.xml(name), []
     image = files.find_image(name[: -len(".xml")], name)
-    size = files.image_size(image)
-    frame = add_frame(dataset, files, image, camera=parking.get("id", "").lower())
     for space in parking.iter("space"):
         slot = space.get("id", "")
         with dataset.row(f"{name}, space {slot}") as row:
-            outline = outline_from_pixels(_corners(space), size)
-            frame.labels.append(SlotLabel(parse_state(space.get("occupied")), outline, slot, row))
+            corners = corner_pairs(_corners(space))
+            labels.append(SlotLabel(parse_state(space.get("occupied")), corners, slot, row))
+    add_pixel_labels(dataset, files, image, labels, parking.get("id", "").lower())
 
 
 def _corners(space: Element) -> object:

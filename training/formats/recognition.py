@@ -6,7 +6,10 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Protocol
 
+import numpy as np
+
 from occupancy.vision.errors import BadInput, about
+from occupancy.vision.outlines import WHOLE_FRAME
 from training.formats import (
     acpds,
     cnr_ext,
@@ -61,6 +64,9 @@ def read_as(label_format: Format, files: Files, names: list[str]) -> Dataset:
     for name in names:
         with dataset.row(name):
             label_format.read(files, name, dataset)
+    for frame in dataset.frames:
+        outlines = (np.asarray(label.outline) for label in frame.labels)
+        frame.is_crop = bool(frame.labels) and all(np.array_equal(o, WHOLE_FRAME) for o in outlines)
     return dataset
 
 

@@ -1,39 +1,39 @@
 """A CSV or xlsx table of frame, slot and state, and optionally the slot's outline."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import orjson
 
 from occupancy.spreadsheets import write_csv
+from occupancy.vision.arrays import Outline
 from occupancy.vision.errors import BadInput
 from occupancy.vision.outlines import checked_outline
 from training.formats import tables
 from training.formats.dataset import Dataset, LabelledFrame, SlotLabel
 from training.formats.files import Files
-from training.formats.shapes import add_frame
-from training.formats.words import parse_state
+from training.formats.shapes import add_frame, conditions_in
+from training.formats.words import STATE_FIELDS, parse_state
 
 NAME = "CSV or xlsx"
 FILE_NAME = "labels.csv"
+_OPTIONAL = {
+    "outline": ("outline", "polygon"),
+    "camera": ("camera",),
+    "conditions": ("conditions",),
+}
 _COLUMNS = {
     "frame": (
-        "frame",
-        "framename",
-        "image",
-        "imagename",
-        "file",
-        "filename",
-        "photo",
-        "picture",
-        "path",
+        *("frame", "framename", "image", "imagename", "file", "filename"),
+        *("photo", "picture", "path"),
     ),
     "slot": (
         *("slot", "slotid", "slotname", "space", "spaceid", "spot", "spotid", "bay", "bayid"),
         *("parkingslot", "parkingspace", "parkingspot", "id"),
     ),
-    "state": ("state", "status", "label", "occupied", "isoccupied", "occupancy", "class"),
-    "outline": ("outline", "polygon"),
+    "state": (*STATE_FIELDS, "status", "label", "class"),
+    **_OPTIONAL,
 }
 
 
@@ -42,17 +42,25 @@ def label_files(files: Files) -> list[str]:
 
 
 def read(files: Files, name: str, dataset: Dataset) -> None:
-    frames = {frame.name: frame for frame in dataset.frames}
-    for where, cells in tables.read_table(files, name, _COLUMNS, optional="outline"):
+    parsed_outline = lru_cache(maxsize=8192)(_outline)
+    for where, cells in tables.read_table(files, name, _COLUMNS, _OPTIONAL):
         with dataset.row(where):
             drawn = cells.get("outline")
             if not cells["frame"] or not (cells["slot"] or drawn):
                 raise BadInput(f"the {'slot' if cells['frame'] else 'frame'} is empty")
-            outline = checked_outline(orjson.loads(drawn)) if drawn else None
+            outline = parsed_outline(drawn) if drawn else None
             label = SlotLabel(parse_state(cells["state"]), outline, cells["slot"], where)
-            if (image := files.find_image(cells["frame"], name)) not in frames:
-                frames[image] = add_frame(dataset, files, image)
-            frames[image].labels.append(label)
+            image = files.find_image(cells["frame"], name)
+            camera, conditions = cells.get("camera"), conditions_in(cells.get("conditions", ""))
+            frame = add_frame(dataset, files, image, camera=camera, conditions=conditions)
+            frame.labels.append(label)
+
+
+def _outline(cell: str) -> Outline:
+    try:
+        return checked_outline(orjson.loads(cell))
+    except orjson.JSONDecodeError:
+        raise BadInput("an outline is a list of [x, y] corners") from None
 
 
 def write(frames: Sequence[LabelledFrame]) -> bytes:
@@ -62,6 +70,8 @@ def write(frames: Sequence[LabelledFrame]) -> bytes:
             label.slot,
             "occupied" if label.occupied else "free",
             orjson.dumps(np.asarray(label.outline).tolist()).decode(),
+            frame.camera,
+            " ".join(frame.conditions),
         )
         for frame in frames
         for label in frame.labels

@@ -2,19 +2,18 @@
 
 import csv
 import io
-import re
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-import openpyxl
 from defusedxml import DefusedXmlException
 
 from occupancy.spreadsheets import ESCAPED_STARTS
 from occupancy.vision.errors import BadInput
 from training.formats.files import MAX_FILE_BYTES, Files
+from training.formats.words import field_name
 from training.formats.zips import open_zip, refusing_damage
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
@@ -29,10 +28,12 @@ Row = tuple[str, dict[str, str]]
 Table = Iterable[Sequence[object]]
 
 
-def read_table(files: Files, name: str, columns: Synonyms, optional: str = "") -> Iterator[Row]:
+def read_table(
+    files: Files, name: str, columns: Synonyms, optional: Iterable[str] = ()
+) -> Iterator[Row]:
     """Each filled row's place and its cells by column. `columns` lists names, likeliest first."""
     is_workbook = name.lower().endswith(".xlsx")
-    required = columns.keys() - {optional}
+    required = columns.keys() - set(optional)
     closest: dict[str, int] = {}
     found = False
     for where, table in _sheets(files, name) if is_workbook else _splits(files, name):
@@ -76,7 +77,7 @@ def _body(
 
 
 def _places(header: list[str], columns: Synonyms) -> dict[str, int]:
-    words = [re.sub(r"\(.*\)|[\W_]", "", cell[:80].lower()) for cell in header]
+    words = list(map(field_name, header))
     places = {}
     for column, names in columns.items():
         if name := next((name for name in names if name in words), None):
@@ -97,6 +98,8 @@ def _splits(files: Files, name: str) -> Iterator[tuple[str, Table]]:
 
 
 def _sheets(files: Files, name: str) -> Iterator[tuple[str, Table]]:
+    import openpyxl  # Slow to import, and seldom needed.
+
     data = _unpacked(files.read(name))
     with _workbook_faults():
         sheets = openpyxl.load_workbook(data, read_only=True, data_only=True).worksheets

@@ -13,6 +13,7 @@ from occupancy.pipeline.states import locked_lot
 from occupancy.vision.arrays import Array
 from occupancy.vision.errors import BadInput
 from occupancy.vision.gating import difference
+from training.labels.store import relabel
 from training.models import Label, Source
 
 ANSWERS = {"free": False, "occupied": True, "cannot_tell": None}
@@ -52,19 +53,15 @@ def labels_to_check(lot: Lot, count: int) -> list[Label]:
 def record_answers(lot: Lot, answers: Mapping[int, str | None], author: User) -> list[int]:
     """An answer of None undoes a person's label. Returns the keys that no longer exist."""
     with locked_lot(lot.pk):
-        labels = Label.objects.filter(frame__lot=lot).in_bulk(answers)
+        labels = Label.objects.filter(frame__lot=lot).defer("outline", "signature").in_bulk(answers)
         for key, label in labels.items():
             if (answer := answers[key]) is not None:
-                label.occupied, label.source, label.author = ANSWERS[answer], Source.PERSON, author
+                label.occupied, label.source = ANSWERS[answer], Source.PERSON
             elif label.p_occupied is not None:
-                label.occupied, label.source, label.author = (
-                    label.p_occupied >= 0.5,
-                    Source.MODEL,
-                    None,
-                )
+                label.occupied, label.source = label.p_occupied >= 0.5, Source.MODEL
             else:
                 raise BadInput(
                     f"Label {key} was uploaded, so there is no model's label to go back to."
                 )
-        Label.objects.bulk_update(labels.values(), ["occupied", "source", "author"])
+        relabel(Label.objects.all(), labels.values(), author)
     return [key for key in answers if key not in labels]

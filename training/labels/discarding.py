@@ -3,8 +3,10 @@
 import logging
 import time
 from itertools import takewhile
+from math import inf
 
 from django.core.files.storage import default_storage
+from django.db import transaction
 from django.db.models import QuerySet
 
 from occupancy.models import Alert, Lot
@@ -28,6 +30,12 @@ def discard_alert_pictures(lot: Lot, alerts: QuerySet[Alert]) -> bool:
     keys = dict(alerts.exclude(picture_key="").values_list("pk", "picture_key")[:BATCH])
     Alert.objects.filter(pk__in=keys).update(picture_key="")
     return _doom(lot, keys)
+
+
+def discard_file(lot_id: int, key: str) -> None:
+    """Goes with the commit. If it cannot, the retention chore tries again."""
+    doomed = DiscardedFile.objects.create(lot_id=lot_id, storage_key=key)
+    transaction.on_commit(lambda: delete_files(DiscardedFile.objects.filter(pk=doomed.pk), inf))
 
 
 def _doom(lot: Lot, keys: dict[int, str]) -> bool:

@@ -101,9 +101,9 @@ class Erasure:
 
     @property
     def _imports(self) -> QuerySet[LabelImport]:
-        """Those whose archives, which are kept for a day, may hold a picture that is erased."""
+        """Those whose archives or previews, kept for a day, may hold a picture that is erased."""
         imports = LabelImport.objects.filter(lot=self.lot).exclude(status__in=UNFINISHED)
-        if (self.since or self.until) and not self._frames.filter(origin=Origin.UPLOAD).exists():
+        if (self.since or self.until) and not self._frames.exists():
             return imports.none()
         if not self.camera:
             return imports

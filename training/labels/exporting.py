@@ -21,7 +21,7 @@ def export_labels(lot: Lot, kind: str, with_images: bool) -> tuple[str, IO[bytes
         return f"{lot.slug}-{name}", io.BytesIO(write(frames))
     file = TemporaryFile()  # noqa: SIM115  The response closes it.
     with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(name, write(frames), zipfile.ZIP_DEFLATED)
+        archive.writestr(name, write(frames), zipfile.ZIP_DEFLATED, compresslevel=1)
         for frame in frames:
             archive.writestr(f"images/{frame.name}", frame.read())
     file.seek(0)

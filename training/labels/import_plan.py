@@ -19,9 +19,11 @@ from training.formats.matching import SlotMatcher, match_frame
 from training.labels.store import digest_of
 from training.models import Label, Source
 
+_COUNTS = ("free", "occupied", "new", "changed", "unchanged", "matched_to_slots", "without_state")
 _MAX_PROBLEMS_LISTED = 200
 # Outlines this close are one outline, rounded by an export.
 _SAME_PLACE = 0.002
+_VIEWPOINTS_TRIED, _OUTLINES_SAMPLED = 3, 16
 
 
 @dataclass
@@ -30,7 +32,7 @@ class PlannedFrame:
     viewpoint: Viewpoint | None
     labels: list[Label]
     """All that the frame will have: stored ones, and new ones with no key or frame yet."""
-    changed: list[Label] = field(default_factory=list)
+    changed: set[Label] = field(default_factory=set)
 
 
 class ImportPlan:
@@ -59,20 +61,11 @@ class ImportPlan:
             on_frame(done, len(self.dataset.frames))
 
     def report(self) -> dict[str, Any]:
-        counts = (
-            "free",
-            "occupied",
-            "new",
-            "changed",
-            "unchanged",
-            "matched_to_slots",
-            "without_state",
-        )
         problems = self.dataset.problems
         return {
             "format": self.dataset.format,
             "frames": len(self.frames),
-            **{count: self._tally[count] for count in counts},
+            **{count: self._tally[count] for count in _COUNTS},
             "problem_count": len(problems),
             "problems": [
                 {"where": p.where[:300], "message": p.message[:300]}
@@ -98,12 +91,9 @@ class ImportPlan:
         by_slot = {label.slot_id: label for label in known if label.slot_id}
         signatures = signatures_of(slot_thumbnails(grey, outlines))
         for label, place, signature in zip(labels, outlines.bounds, signatures, strict=True):
-            same_place = np.flatnonzero((np.abs(places - place) < _SAME_PLACE).all(axis=(1, 2)))
-            existing = (
-                known[same_place[0]]
-                if len(same_place)
-                else by_slot.get(self._slot_keys.get(label.slot, 0))
-            )
+            existing = by_slot.get(self._slot_keys.get(label.slot, 0))
+            if known and (same := (np.abs(places - place) < _SAME_PLACE).all(axis=(1, 2))).any():
+                existing = known[same.argmax()]
             self._plan_label(planned, label, existing, signature.tobytes())
 
     def _plan_label(
@@ -135,7 +125,7 @@ class ImportPlan:
         else:
             outcome = "new" if existing.source == Source.MODEL else "changed"
             existing.occupied, existing.source = label.occupied, Source.UPLOAD
-            planned.changed.append(existing)
+            planned.changed.add(existing)
         self._tally.update([outcome, "occupied" if label.occupied else "free"])
         self._tally["matched_to_slots"] += bool(label.slot)
 
@@ -150,11 +140,21 @@ class ImportPlan:
             )
         if named_only:
             return next(iter(self._matchers.items()))
+        if frame.is_crop or not frame.labels:
+            return None, SlotMatcher({})
         fits = {
-            viewpoint: sum(bool(matcher.match(label).slot) for label in frame.labels)
-            for viewpoint, matcher in self._matchers.items()
+            viewpoint: sum(bool(self._matchers[viewpoint].slot_of(label)) for label in frame.labels)
+            for viewpoint in self._likeliest_viewpoints(frame)
         }
         best = max(fits, key=fits.__getitem__, default=None)
-        if best and not frame.is_crop and 2 * fits[best] >= len(frame.labels):
+        if best and 2 * fits[best] >= len(frame.labels):
             return best, self._matchers[best]
         return None, SlotMatcher({})
+
+    def _likeliest_viewpoints(self, frame: LabelledFrame) -> list[Viewpoint]:
+        """Matching every label to every viewpoint would take minutes in a lot with many."""
+        sampled = frame.labels[:: -(-len(frame.labels) // _OUTLINES_SAMPLED)]
+        centres = Outlines([np.asarray(label.outline) for label in sampled]).bounds.mean(axis=1)
+        nearest_first = sorted(self._matchers, key=lambda v: self._matchers[v].distance(centres))
+        named = [viewpoint for viewpoint in nearest_first if viewpoint.camera.name == frame.camera]
+        return named[:1] + nearest_first[:_VIEWPOINTS_TRIED]

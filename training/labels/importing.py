@@ -13,7 +13,7 @@ from occupancy.vision.frames import decode_frame, encode_jpeg
 from training.formats.recognition import read_dataset
 from training.jobs.reporting import ProgressWriter, finishing
 from training.labels.import_plan import ImportPlan, PlannedFrame
-from training.labels.store import new_files
+from training.labels.store import new_files, relabel
 from training.labels.uploads import uploaded_files
 from training.models import Label, LabelImport, Origin, Source, TrainingFrame
 
@@ -65,36 +65,45 @@ def _store(job: LabelImport, plan: ImportPlan, progress: ProgressWriter) -> None
         rows = {frame.digest: frame for frame in job.lot.training_frames.all()}
         new = {digest: planned for digest, planned in plan.frames.items() if digest not in rows}
         for done, (digest, planned) in enumerate(new.items(), 1):
-            rows[digest] = files.frame(job.lot, planned.source.read(), **_frame_fields(planned))
+            rows[digest] = files.frame(job.lot, planned.source.read(), **_fields(planned, digest))
             progress("storing", done, len(new))
         with finishing(job):
             TrainingFrame.objects.bulk_create(rows[digest] for digest in new)
-            added, changed = [], []
+            added, changed = [], list[Label]()
             for digest, planned in plan.frames.items():
                 unsaved = [label for label in planned.labels if not label.pk]
-                for label in unsaved + planned.changed:
-                    label.frame, label.author = rows[digest], job.author
+                for label in unsaved:
+                    label.frame_id, label.author_id = rows[digest].pk, job.author_id
                 if planned.source.conditions and not rows[digest].conditions:
                     rows[digest].conditions = list(planned.source.conditions)
                     rows[digest].save(update_fields=["conditions"])
                 added += unsaved
                 changed += planned.changed
             Label.objects.bulk_create(added, batch_size=2000)
-            _overwrite(changed)
+            _overwrite(changed, job)
             job.report = plan.report() | {"overlays": []}
 
 
-def _overwrite(labels: list[Label]) -> None:
-    if Label.objects.bulk_update(labels, ["occupied", "source", "author"], 200) < len(labels):
-        raise BadInput("a frame was deleted while its labels were imported; upload them again")
+def _overwrite(labels: list[Label], job: LabelImport) -> None:
+    """The plan was made without the lot's lock, so a person may have answered since."""
+    open_to_uploads = Label.objects.exclude(source=Source.PERSON, occupied__isnull=False)
+    if relabel(open_to_uploads, labels, job.author) < len(labels):
+        raise BadInput("some labels were deleted or answered during the import; upload them again")
 
 
-def _frame_fields(planned: PlannedFrame) -> dict[str, object]:
+def _storable(name: str) -> str:
+    return name.replace("\0", "")[:120]
+
+
+def _fields(planned: PlannedFrame, digest: str) -> dict[str, object]:
     frame = planned.source
     return {
         "viewpoint": planned.viewpoint,
-        "camera_name": planned.viewpoint.camera.name if planned.viewpoint else frame.camera[:120],
-        "name": PurePosixPath(frame.name).name[-200:],
+        "camera_name": planned.viewpoint.camera.name
+        if planned.viewpoint
+        else _storable(frame.camera),
+        # An export puts the start of the digest before the name.
+        "name": PurePosixPath(frame.name).name.removeprefix(f"{digest[:8]}-")[-200:],
         # The camera's own wall clock, which keeps its days whole.
         "taken_at": frame.taken_at and frame.taken_at.replace(tzinfo=UTC),
         "origin": Origin.UPLOAD,

@@ -1,10 +1,6 @@
 """Paints a viewpoint's new masks on the frames that it collected before."""
 
 from datetime import datetime
-from functools import partial
-
-from django.core.files.storage import default_storage
-from django.db import transaction
 
 from occupancy.models import Viewpoint
 from occupancy.pipeline.states import locked_lot
@@ -12,6 +8,7 @@ from occupancy.vision.errors import BadInput
 from occupancy.vision.frames import inspect_frame
 from occupancy.vision.masks import Masks, masked
 from training.labels.collection import collected_frames, erase_frame
+from training.labels.discarding import discard_file
 from training.labels.store import digest_of, new_files
 from training.models import TrainingFrame
 
@@ -45,7 +42,7 @@ def _repaint(frame: TrainingFrame, masks: Masks) -> None:
             erase_frame(row)  # It differed from its twin only under the masks.
             return
         new = files.frame(lot, data)
-        transaction.on_commit(partial(default_storage.delete, row.storage_key))
+        discard_file(lot.pk, row.storage_key)
         row.digest, row.storage_key, row.size_bytes = new.digest, new.storage_key, new.size_bytes
         row.name = f"{row.name.rpartition('.')[0]}.jpg"
         row.save()

@@ -55,7 +55,7 @@ def receive_upload(
 def _packed(uploads: Sequence[UploadedFile[bytes]], target: IO[bytes]) -> File[bytes]:
     with zipfile.ZipFile(target, "w") as archive:
         for upload in uploads:
-            if upload.name in archive.namelist():
+            if upload.name in archive.NameToInfo:
                 raise BadInput(
                     f"two files are both named {upload.name!r}; upload their folders as a zip"
                 )
