@@ -45,7 +45,8 @@ def jpeg_of(frame: av.VideoFrame, stream: av.VideoCodecContext | av.VideoStream)
         pixels = cv2.resize(pixels, (max(round(frame.width * wide), 1), frame.height))
     if frame.rotation:
         # The angle alone would turn a mirrored video upside down.
-        matrix = np.frombuffer(frame.side_data["DISPLAYMATRIX"], np.int32).reshape(3, 3)[:2, :2]
+        stored = bytes(frame.side_data["DISPLAYMATRIX"])
+        matrix = np.frombuffer(stored, np.int32).reshape(3, 3)[:2, :2]
         if round(frame.rotation / 90) % 2:
             pixels, matrix = pixels.swapaxes(0, 1), matrix[::-1]
         across, down = np.where(matrix.diagonal() < 0, -1, 1)

@@ -77,7 +77,7 @@ def corner_pairs(corners: Any) -> Array:
     try:
         pairs = np.array(corners, dtype=np.float64).reshape(-1, 2)
     except (TypeError, ValueError):
-        pairs = np.empty(0)
+        pairs = np.empty((0, 2))
     if not pairs.size or not np.isfinite(pairs).all():
         raise BadInput("the corners are not pairs of numbers")
     return pairs
@@ -101,7 +101,9 @@ def _checked(corners: bytes) -> Outline:
 
 
 def hull_of(corners: Array) -> Array:
-    hull = corners[cv2.convexHull(corners.astype(np.float32), returnPoints=False).ravel()]
+    hull = corners[
+        cv2.convexHull(corners.astype(np.float32), returnPoints=False).ravel().astype(int)
+    ]
     return hull[:: -(-len(hull) // MAX_CORNERS)]
 
 
