@@ -195,7 +195,9 @@ class _Surveyor:
             judged = self.judged.vehicles[index]
             kind = str(judged.violation)
             if track.is_due(self.at, self.grace) and not incidents.is_contradicted(track, kind):
-                offences.append(Offence(track, kind, self._details(judged), self._picture(judged)))
+                key, box = self._picture(judged)
+                details = self._details(judged) | {"picture_box": box}
+                offences.append(Offence(track, kind, details, key))
         return offences
 
     def _details(self, judged: JudgedVehicle) -> dict[str, Any]:
@@ -206,12 +208,13 @@ class _Surveyor:
             "viewpoint": self.viewpoint.pk,
         }
 
-    def _picture(self, judged: JudgedVehicle) -> str:
+    def _picture(self, judged: JudgedVehicle) -> tuple[str, list[float]]:
+        """Its storage key, and the part of the frame that it shows."""
         assert self.camera
         outlines = [self.ground.outlines.polygons[index] for index in judged.slots]
-        picture = encode_jpeg(draw_vehicle(self.pixels, self.camera, judged.vehicle, outlines))
+        picture, box = draw_vehicle(self.pixels, self.camera, judged.vehicle, outlines)
         name = f"{self.lot.storage_folder}/alerts/{secrets.token_hex(8)}.jpg"
-        return default_storage.save(name, ContentFile(picture))
+        return default_storage.save(name, ContentFile(encode_jpeg(picture))), box
 
     def _drawn(self, judged: JudgedVehicle) -> dict[str, Any]:
         spot = self._plan.locate(self.viewpoint.pk, judged.footprint)

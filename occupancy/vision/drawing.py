@@ -42,13 +42,14 @@ def draw_slots(frame: Image, slots: Sequence[tuple[str, Outline, str]]) -> Image
 
 
 def crop_jpeg(frame: EncodedFrame, outline: Outline) -> bytes:
-    """The patch that the networks see, enlarged, with the outline drawn on it."""
-    outlines = Outlines([outline])
-    pixels = frame.decode(
-        max_shrink=outlines.longer_sides_px(frame.width, frame.height)[0] / CROP_PX
-    )
+    side_px = Outlines([outline]).longer_sides_px(frame.width, frame.height)[0]
+    return crop_of(frame.decode(max_shrink=side_px / CROP_PX), outline)
+
+
+def crop_of(pixels: Image, outline: Outline) -> bytes:
+    """The patch that the networks see, enlarged, with the outline drawn on it, as JPEG."""
     size = pixels.shape[1::-1]
-    corner, side = patch_squares(outlines.bounds[0] * size)
+    corner, side = patch_squares(Outlines([outline]).bounds[0] * size)
     crop = sample_patch(pixels, square_map(corner, float(side)), CROP_PX)
     corners = ((outline * size - corner) / side * CROP_PX).astype(np.int32)
     return encode_jpeg(cv2.polylines(crop, [corners], True, _CROP_OUTLINE_COLOUR, 1, cv2.LINE_AA))
@@ -64,8 +65,8 @@ def draw_box(image: Image, corners_px: Outline, offends: bool) -> None:
 
 def draw_vehicle(
     image: Image, camera: Projection, vehicle: Vehicle, slot_outlines: Sequence[Outline]
-) -> Image:
-    """An enlarged crop around an offender, with its box and its slots drawn."""
+) -> tuple[Image, list[float]]:
+    """A crop with an offender's box and slots drawn, and its left, top, width and height in 0-1."""
     size = image.shape[1::-1]
     shapes = [points * size for points in (camera.to_image(vehicle.corners), *slot_outlines)]
     corner, side = patch_squares(Outlines([np.concatenate(shapes)]).bounds[0], 1.7)
@@ -74,4 +75,4 @@ def draw_vehicle(
     outlines = [slot.round().astype(np.int32) for slot in slots]
     cv2.polylines(crop, outlines, True, _CROP_OUTLINE_COLOUR, 2, cv2.LINE_AA)
     draw_box(crop, box, offends=True)
-    return crop
+    return crop, (np.array([corner, (side, side)]) / size).round(5).ravel().tolist()
