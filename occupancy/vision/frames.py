@@ -5,7 +5,6 @@ import math
 import re
 import struct
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import cv2
@@ -37,6 +36,8 @@ _UPRIGHT = {
     7: (True, -1),
     8: (True, 0),
 }
+_FILLER_LEVEL, _FILLER_PX = 128, 8
+_UNREADABLE = OSError, ValueError, SyntaxError, struct.error
 _CORRUPT = "the image is corrupt or cut short"
 _TOO_MANY_PIXELS = (
     f"the image is larger than {MAX_FRAME_PIXELS // 10**6} megapixels "
@@ -62,9 +63,8 @@ class EncodedFrame:
         swap_axes, flip_axis = _UPRIGHT.get(self.orientation, (False, None))
         if self.media_type == "image/jpeg":
             shrink = max(factor for factor in (1, 2, 4, 8) if factor <= max(max_shrink, 1))
-            width = (self.height if swap_axes else self.width) / shrink
-            pixels = _decode_jpeg(self.data, width, "GRAY" if grey else "BGR")
-            pixels = pixels[..., 0] if grey else pixels
+            width = self.height if swap_axes else self.width
+            pixels = _decode_jpeg(self.data, width, shrink, grey)
         else:
             colours = cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR
             flags = colours | cv2.IMREAD_IGNORE_ORIENTATION
@@ -75,21 +75,35 @@ class EncodedFrame:
         return pixels if flip_axis is None else cv2.flip(pixels, flip_axis)
 
 
-def _decode_jpeg(data: bytes, width: float, colours: str) -> Image:
+def _decode_jpeg(data: bytes, width: int, shrink: int, grey: bool) -> Image:
     """OpenCV would fill a damaged JPEG with grey, which reads as free slots."""
-    decode = partial(
-        simplejpeg.decode_jpeg, data, colours, min_width=math.ceil(width), min_height=1
-    )
     try:
-        try:
-            return decode(strict=True)
-        except ValueError as warning:
-            # Many cameras pad their files or bend the header, with every pixel intact.
-            if re.search("Premature|Corrupt(?!.*extraneous)", str(warning)):
-                raise
-            return decode(strict=False)
-    except ValueError:
+        pixels: Image = simplejpeg.decode_jpeg(
+            data, "GRAY" if grey else "BGR", min_width=math.ceil(width / shrink), min_height=1
+        )
+    except ValueError as warning:
+        if re.search("Premature|Corrupt(?!.*extraneous)", str(warning)):
+            raise BadInput(_CORRUPT) from None
+        return _decode_odd_jpeg(data, shrink, grey)
+    return pixels[..., 0] if grey else pixels
+
+
+def _decode_odd_jpeg(data: bytes, shrink: int, grey: bool) -> Image:
+    """Many cameras pad their files or bend the header, with every pixel intact.
+
+    simplejpeg refuses such a header even when not strict, and tells of no fault after the first.
+    """
+    mode = "L" if grey else "RGB"
+    try:
+        picture = JpegImagePlugin.JpegImageFile(io.BytesIO(data))
+        picture.draft(mode, (max(picture.width // shrink, 1), max(picture.height // shrink, 1)))
+        pixels = np.array(picture.convert(mode))
+    except _UNREADABLE:
         raise BadInput(_CORRUPT) from None
+    # What is missing before the end marker comes out in one exact grey.
+    if (pixels[-1, -_FILLER_PX:] == _FILLER_LEVEL).all():
+        raise BadInput(_CORRUPT)
+    return pixels if grey else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
 
 
 def inspect_frame(data: bytes) -> EncodedFrame:
@@ -103,7 +117,7 @@ def inspect_frame(data: bytes) -> EncodedFrame:
         orientation = exif.get(ExifTags.Base.Orientation, 1)
     except Pillow.DecompressionBombError:
         raise BadInput(_TOO_MANY_PIXELS) from None
-    except (OSError, ValueError, SyntaxError, struct.error):
+    except _UNREADABLE:
         raise BadInput("the file is not a JPEG, PNG or WebP image") from None
     width, height = header.size[::-1] if orientation in (5, 6, 7, 8) else header.size
     if width * height > MAX_FRAME_PIXELS or max(width, height) > MAX_FRAME_SIDE:

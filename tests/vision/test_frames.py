@@ -76,10 +76,24 @@ def test_a_damaged_frame_is_refused(damage):
         decode_frame(damage(lot.frame()))
 
 
-def test_padding_that_cameras_add_is_not_damage():
+ODDITIES = {
+    "padded at the end": lambda data: data[:-2] + b"\x01" * 40 + data[-2:] + bytes(100),
+    "padded in the header": lambda data: data.replace(b"\xff\xdb", b"\x01\x02\xff\xdb", 1),
+    "of an unknown revision": lambda data: data.replace(b"JFIF\x00\x01", b"JFIF\x00\x03", 1),
+    "with a bent scan header": lambda data: data.replace(b"\x11\x00\x3f\x00", b"\x11\0\0\0", 1),
+}
+
+
+@pytest.mark.parametrize("oddity", ODDITIES)
+def test_a_cameras_oddity_is_not_damage_and_hides_none(oddity):
     data = lot.frame()
-    padded = data[:-2] + b"\x01" * 40 + data[-2:] + bytes(100)
-    assert np.array_equal(decode_frame(padded), decode_frame(data))
+    odd = ODDITIES[oddity](data)
+    assert odd != data
+    for how in ((1, False), (2, False), (4, True)):
+        assert np.array_equal(inspect_frame(odd).decode(*how), inspect_frame(data).decode(*how))
+        for end in (b"", b"\xff\xd9"):
+            with pytest.raises(BadInput, match="cut short"):
+                inspect_frame(odd[: len(odd) // 2] + end).decode(*how)
 
 
 def test_oversized_frames_are_refused_from_the_header():
