@@ -6,7 +6,6 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
-from onnxruntime import InferenceSession
 
 from benchmarks.common import (
     Stopwatch,
@@ -17,16 +16,14 @@ from benchmarks.common import (
     write_layout,
 )
 from benchmarks.workloads import MALEXNET_PX, Workload, malexnet, workloads
-from occupancy.vision.classifier import onnx_session
 from occupancy.vision.frames import decode_frame, inspect_frame
+from occupancy.vision.graph import Graph
 from occupancy.vision.model_file import ModelFile
 from occupancy.vision.reading import SlotReader, state_of
 from training.learning.export import to_onnx
 
 
-def compare(
-    reader: SlotReader, baseline: InferenceSession, workload: Workload
-) -> tuple[float, ...]:
+def compare(reader: SlotReader, baseline: Graph, workload: Workload) -> tuple[float, ...]:
     """In turns, so that both meet the same machine. The baseline gets its best batch size."""
     ours, theirs = Stopwatch(), {batch: Stopwatch() for batch in (1, 10)}
     patches = np.random.default_rng(0).random((10, 3, MALEXNET_PX, MALEXNET_PX), np.float32)
@@ -40,7 +37,7 @@ def compare(
             with stopwatch:
                 decode_frame(data)
                 for _ in range(len(outlines) // batch):
-                    baseline.run(None, {"patches": patches[:batch]})
+                    baseline.run(None, (batch, None), patches=patches[:batch])
     best = min(stopwatch.mean_ms for stopwatch in theirs.values())
     return ours.mean_ms, best, ours.mean_ms / best
 
@@ -62,7 +59,7 @@ def main() -> None:
     options = options_parser(__doc__, needs_data=False).parse_args()
     use_one_core()
     reader = SlotReader(ModelFile.load(options.model))
-    baseline = onnx_session(to_onnx(malexnet(), torch.zeros(1, 3, MALEXNET_PX, MALEXNET_PX)))
+    baseline = Graph(to_onnx(malexnet(), torch.zeros(1, 3, MALEXNET_PX, MALEXNET_PX)))
     _, first = next(workloads(options.data, 100))
     compare(reader, baseline, first[:2])
     rows = (

@@ -7,8 +7,8 @@ import numpy as np
 
 from occupancy.vision.arrays import Array, Image
 from occupancy.vision.boxes import Sightings
-from occupancy.vision.classifier import onnx_session
 from occupancy.vision.errors import about
+from occupancy.vision.graph import Graph
 
 WEIGHTS = Path(__file__).parent.parent / "weights"
 COARSEST_STRIDE = 32
@@ -24,7 +24,7 @@ _SAME_WITHIN = 1.25
 class BoxDetector:
     def __init__(self, path: Path) -> None:
         with about(path):
-            self._session = onnx_session(path.read_bytes())
+            self._graph = Graph(path.read_bytes())
 
     def detect(self, pixels: Image, width: int, min_score: float) -> Sightings:
         """Looks at the frame scaled to `width`."""
@@ -35,7 +35,7 @@ class BoxDetector:
         padded = cv2.copyMakeBorder(
             scaled, 0, below, 0, right, cv2.BORDER_CONSTANT, value=(PADDING_LEVEL,) * 3
         )
-        cells = self._session.run(None, {"frames": padded[None]})[0][0]
+        cells = self._graph.run("cells", (1, None, SIZE.stop), frames=padded[None])[0]
         return sightings_of(cells, size, min_score)
 
 

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import onnxruntime
 
 from occupancy.vision.arrays import Array, Image, Patches
-from occupancy.vision.errors import BadInput
+from occupancy.vision.graph import Graph
 from occupancy.vision.model_file import Manifest, ModelFile, NetworkSpec
 from occupancy.vision.outlines import Outlines
 from occupancy.vision.patches import cut_patches
@@ -51,20 +50,10 @@ def _least_sure(margins: Array, counts: Sequence[int], below: float) -> Array:
     return candidates[margins[candidates] < below]
 
 
-def onnx_session(graph: bytes) -> onnxruntime.InferenceSession:
-    """One thread each: workers run frames side by side, which scales better than splitting one."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    try:
-        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-    except Exception as error:  # ONNX Runtime's errors share no narrower base.
-        raise BadInput(f"the model's network does not load: {error}") from None
-
-
 class CpuClassifier:
     def __init__(self, model: ModelFile) -> None:
         self.manifest = model.manifest
-        self._sessions = {name: onnx_session(graph) for name, graph in model.graphs.items()}
+        self._graphs = {name: Graph(graph) for name, graph in model.graphs.items()}
 
     def read(self, frame: Image, outlines: Outlines, chosen: Array | None = None) -> Array:
         """The probability that each outline is occupied, for all or for the `chosen` indices."""
@@ -80,6 +69,6 @@ class CpuClassifier:
 
     def logits(self, network: NetworkSpec, patches: Patches) -> Array:
         """One network's uncalibrated logits."""
-        session = self._sessions[network.name]
+        graph = self._graphs[network.name]
         batches = (patches[start : start + _BATCH] for start in range(0, len(patches), _BATCH))
-        return np.concatenate([session.run(None, {"patches": batch})[0] for batch in batches])
+        return np.concatenate([graph.run(None, (len(batch),), patches=batch) for batch in batches])

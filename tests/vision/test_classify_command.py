@@ -1,4 +1,6 @@
 import json
+import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -46,7 +48,12 @@ def test_a_bad_frame_fails_the_run_but_not_the_other_frames(folder):
     ]
 
 
-def test_it_imports_neither_torch_nor_django_and_makes_no_data_folder(folder, monkeypatch):
+def test_it_imports_neither_torch_nor_django_and_writes_no_data_or_telemetry(folder, monkeypatch):
+    # ONNX Runtime keeps quiet where it finds any of these, and else stores a device identifier.
+    for name in [name for name in os.environ if re.match("ORT_|CI$|GITHUB_ACTIONS", name)]:
+        monkeypatch.delenv(name)
+    for name in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(folder / "data"))
     monkeypatch.setenv("PARKWEB_DATA_DIR", str(folder / "data"))
     command = [
         sys.executable,

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from occupancy.vision.arrays import Array, Image
-from occupancy.vision.methods.graph import Graph
+from occupancy.vision.graph import Graph
 from occupancy.vision.model_file import Heuristic, ModelFile
 from occupancy.vision.outlines import Outlines
 

@@ -9,8 +9,8 @@ from occupancy.vision.boxes import Sightings
 from occupancy.vision.calibration import Hints, calibrate
 from occupancy.vision.classifier import sigmoid
 from occupancy.vision.errors import BadInput
+from occupancy.vision.graph import Graph
 from occupancy.vision.methods.crops import calibration_of
-from occupancy.vision.methods.graph import Graph
 from occupancy.vision.model_file import ModelFile
 from occupancy.vision.outlines import Outlines
 from occupancy.vision.site import Site
