@@ -1,4 +1,5 @@
-import { session } from "./session";
+import { type Refusal, readable } from "./format";
+import { csrfToken, unsaved } from "./session";
 import type { Page } from "./types";
 
 export const MANAGE = "/api/v1/manage";
@@ -18,27 +19,41 @@ export class ApiError extends Error {
   }
 }
 
+/** Told what share of a body has been sent. */
+export type OnProgress = (share: number) => void;
+
 /** A string body is sent as the JSON that it already is. */
-export async function call<T>(method: string, url: string, body?: unknown): Promise<T> {
-  const headers: Record<string, string> = { "X-CSRFToken": session.csrfToken };
+export function call<T>(method: string, url: string, body?: unknown, onProgress?: OnProgress) {
+  // Unlike fetch, this tells how far an upload is.
+  const request = new XMLHttpRequest();
+  request.open(method, url);
+  request.responseType = "json";
+  request.timeout = method === "GET" ? READ_TIMEOUT_MS : 0;
+  request.setRequestHeader("X-CSRFToken", csrfToken());
   const isRaw = body instanceof FormData || body instanceof Blob;
-  if (body !== undefined && !isRaw) headers["Content-Type"] = "application/json";
-  const payload = isRaw || typeof body === "string" ? body : JSON.stringify(body);
-  const signal = method === "GET" ? AbortSignal.timeout(READ_TIMEOUT_MS) : undefined;
-  const response = await fetch(url, { method, headers, body: payload, signal }).catch(() => {
-    throw new ApiError(
-      "The server cannot be reached. Check your connection, and that it is running.",
-    );
+  if (body !== undefined && !isRaw) request.setRequestHeader("Content-Type", "application/json");
+  if (onProgress) request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+  return new Promise<T>((resolve, reject) => {
+    request.onloadend = () => {
+      const { status, response } = request;
+      if (status === 401 && !unsaved.size) {
+        const here = location.pathname + location.search;
+        location.assign(`/accounts/login/?next=${encodeURIComponent(here)}`);
+      }
+      if (status >= 200 && status < 300) resolve(response ?? undefined);
+      else reject(new ApiError(causeOf(status, response), status));
+    };
+    request.send(isRaw || typeof body === "string" ? body : JSON.stringify(body));
   });
-  if (response.status === 401) {
-    location.assign(`/accounts/login/?next=${encodeURIComponent(location.pathname)}`);
-  }
-  const data = await response.json().catch(() => undefined);
-  if (!response.ok) {
-    const fallback = `The server answered ${response.status}. Its log has the cause.`;
-    throw new ApiError(data?.detail ?? fallback, response.status);
-  }
-  return data;
+}
+
+function causeOf(status: number, refusal: Refusal | null): string {
+  if (status === 401) return "You are signed out. Sign in from another tab, then try again here.";
+  if (refusal?.detail) return readable(refusal);
+  if (status === 413) return "That is larger than the server, or a proxy before it, takes.";
+  if (status === 0 || status >= 502)
+    return "The server cannot be reached. Check your connection, and that it is running.";
+  return `The server answered ${status}. Its log has the cause.`;
 }
 
 export const get = <T>(url: string) => call<T>("GET", url);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { duration, percent } from "./format";
+import { duration, percent, readable } from "./format";
 
 test("a share short of the whole never reads as 100%", () => {
   expect(percent(0.9999)).toBe("99.9%");
@@ -15,4 +15,12 @@ test("durations take the unit that reads best", () => {
     "2 h",
     "3 days",
   ]);
+});
+
+test("a refusal names fields in words", () => {
+  const fields = { "config.url": "No host.", interval_s: "Too short." };
+  const detail = "config.url: No host. interval_s: Too short.";
+  expect(readable({ detail, fields })).toBe("Address: No host. Interval: Too short.");
+  expect(readable({ detail: "no such lot" })).toBe("No such lot");
+  expect(readable({ detail: "a.jpg is empty" })).toBe("a.jpg is empty");
 });

@@ -25,3 +25,17 @@ export function label(code: string): string {
 export function count(number: number, noun: string): string {
   return `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 }
+
+export interface Refusal {
+  detail: string;
+  fields?: Record<string, string>;
+}
+
+/** The API's sentence, with its fields named as a form names them. Rows keep their numbers. */
+export function readable({ detail, fields = {} }: Refusal): string {
+  const named = Object.keys(fields).reduce((text, path) => {
+    const name = path.replace(/^config\./, "").replace(/^url$/, "address");
+    return text.replace(`${path}: `, () => `${label(name.replace(/_(s|m|mb)$/, ""))}: `);
+  }, detail);
+  return named.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
+}

@@ -3,11 +3,11 @@ import { LocationProvider, Route, Router, useLocation } from "preact-iso";
 import { DeadEnd } from "./components/feedback";
 import { Tabs } from "./components/Tabs";
 import { Notifications } from "./notices/Notifications";
+import { Account } from "./pages/Account";
 import { LotPage } from "./pages/LotPage";
 import { Overview } from "./pages/Overview";
-import { Tokens } from "./pages/Tokens";
 import { Apps } from "./public/Apps";
-import { session } from "./session";
+import { csrfToken, session } from "./session";
 import { Status } from "./status/Status";
 import "./styles/base.css";
 import "./styles/components.css";
@@ -19,7 +19,7 @@ import "./styles/editor.css";
 const PAGES = [
   { path: "/", name: "Lots", Page: Overview },
   { path: "/notifications/", name: "Notifications", Page: Notifications },
-  { path: "/tokens/", name: "Tokens", Page: Tokens },
+  { path: "/tokens/", name: "Account", Page: Account },
   { path: "/apps/", name: "Apps", Page: Apps, isForSiteAdmins: true },
   { path: "/status/", name: "Status", Page: Status, isForSiteAdmins: true },
 ];
@@ -47,8 +47,12 @@ function Header() {
         current={path === "/" || path.startsWith("/lots/") ? "/" : `${path}/`}
         links={[...links, ["/api/docs/", "API"]]}
       />
-      <form method="post" action="/accounts/logout/" class="row">
-        <input type="hidden" name="csrfmiddlewaretoken" value={session.csrfToken} />
+      <form
+        method="post"
+        action="/accounts/logout/"
+        class="row"
+        onFormData={({ formData }) => formData.set("csrfmiddlewaretoken", csrfToken())}
+      >
         <span class="muted wide-only">{session.username}</span>
         <button type="submit">Sign out</button>
       </form>

@@ -139,6 +139,6 @@ def test_a_managers_day(site):
         visit("Activity")
         for words in ("Closed slots A1", "events without limit", "Erased 6 pictures of camera"):
             expect(page.locator(".activity")).to_contain_text(words)
-        visit("Tokens")
+        visit("Account")
         page.get_by_role("listitem").filter(has_text="lee").get_by_text("Deactivate").click()
         expect(page.get_by_text("Deactivated", exact=True)).to_be_visible()

@@ -5,6 +5,7 @@ import signal
 from playwright.sync_api import expect
 
 from tests.support import lot
+from tests.support.accessibility import faults_of
 from tests.support.browser import sign_in
 from tests.support.needs import real_data
 from tests.support.processes import Parkweb, eventually
@@ -23,9 +24,12 @@ def test_from_an_empty_server_to_a_live_map_that_survives_a_restart(embedded_sit
     site = embedded_site
     sign_in(page, site.url, USERNAME, PASSWORD)
     expect(page.get_by_text("No lots yet")).to_be_visible()
+    assert not faults_of(page)
     page.get_by_label("Name", exact=True).fill(HOSTILE_NAME)
+    page.get_by_label("Time zone").fill("America/Sao_Paulo")
     button(page, "Add lot").click()
     expect(page.get_by_role("heading", name=HOSTILE_NAME)).to_be_visible()
+    assert site.call("GET", "lots")["results"][0]["time_zone"] == "America/Sao_Paulo"
     page.get_by_label("Camera name").fill("Gate")
     button(page, "Add camera").click()
     layout = {
@@ -39,11 +43,13 @@ def test_from_an_empty_server_to_a_live_map_that_survives_a_restart(embedded_sit
     headers = {
         "Authorization": re.search(r"Bearer [\w-]+", page.locator(".secret").inner_text())[0]
     }
+    assert not faults_of(page)
 
     page.get_by_role("link", name="Map").click()
     page.evaluate("window.neverReloaded = true")
     slot = page.locator('.plan [data-slot="A2"]')
     expect(slot).to_have_attribute("data-state", "unknown")
+    expect(page.locator('[data-count="free"]')).to_have_text("?")
     site.http.post("/api/v1/frames/", content=lot.frame(), headers=headers)
     expect(slot).to_have_attribute("data-state", "free")
     expect(page.locator('[data-count="free"]')).to_have_text("7")
@@ -53,6 +59,7 @@ def test_from_an_empty_server_to_a_live_map_that_survives_a_restart(embedded_sit
 
     site.server.stop(signal.SIGKILL)
     expect(page.get_by_text("This page is out of date")).to_be_visible()
+    assert not faults_of(page)
     site.start_server()
     site.http.post("/api/v1/frames/", content=lot.frame((*lot.SOME, "A2")), headers=headers)
     expect(page.locator('.overlay [data-slot="A2"]')).to_have_attribute("data-state", "occupied")
@@ -88,6 +95,7 @@ def test_an_admin_uploads_labels_checks_crops_retrains_promotes_and_rolls_back(
     )
     expect(page.get_by_text("no image named 'lost.jpg'")).to_be_visible()
     eventually(lambda: page.locator("figure img").first.evaluate("image => image.naturalWidth"))
+    assert not faults_of(page)
     button(page, "Import 120 labels").click()
     expect(page.get_by_text("Imported 120 labels")).to_be_visible()
 
@@ -100,6 +108,7 @@ def test_an_admin_uploads_labels_checks_crops_retrains_promotes_and_rolls_back(
     page.keyboard.press("Enter")
     expect(page.get_by_text(f"{120 + offered} labels so far")).to_be_visible()
     expect(button(page, "Undo")).to_be_enabled()
+    assert not faults_of(page)
     page.keyboard.press("z")
     expect(page.get_by_text("120 labels so far")).to_be_visible()
     expect(first).to_contain_text("edited")
@@ -119,6 +128,7 @@ def test_an_admin_uploads_labels_checks_crops_retrains_promotes_and_rolls_back(
     )
     button(page, "Promote").click()
     expect(page.get_by_text("This lot is read by version 1")).to_be_visible()
+    assert not faults_of(page)
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").click()
     assert download.value.suggested_filename == "north-v1.pwm"

@@ -5,6 +5,7 @@ from tests.cameras.pictures import moved
 from tests.cameras.test_video import video
 from tests.end_to_end.test_editor_in_browser import button, outer_corners, save
 from tests.support import cameras, lot
+from tests.support.accessibility import faults_of
 from tests.support.browser import Stage, sign_in
 from tests.support.site import PASSWORD, USERNAME, running_site
 
@@ -28,6 +29,7 @@ def test_from_a_new_lot_through_an_rtsp_camera_and_the_row_tool_to_a_live_map(si
         expect(page.get_by_label("Address", exact=True)).to_have_value(url)
         button(page, "Test camera").click()
         expect(page.get_by_text("Sign-in failed")).to_be_visible()
+        assert not faults_of(page)
         page.get_by_label("Camera's user name").fill(cameras.USERNAME)
         page.get_by_label("Camera's password").fill(cameras.PASSWORD)
         button(page, "Test camera").click()

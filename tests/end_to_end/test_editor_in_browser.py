@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from playwright.sync_api import expect
 
 from occupancy.vision.outlines import overlap
 from tests.support import lot
+from tests.support.accessibility import faults_of
 from tests.support.browser import Stage, sign_in
 from tests.support.processes import eventually
 from tests.support.site import PASSWORD, USERNAME, running_site
@@ -121,7 +123,7 @@ def test_an_imported_layout_keeps_the_slots_that_it_finds_again(site, page):
 
 def test_slots_are_arranged_on_a_picture_and_points_are_matched_to_it(site, page):
     viewpoint = open_editor(site, page, "plans", "calibration")
-    page.get_by_label("Bay length").fill("4.8")
+    page.get_by_label("Slot length").fill("4.8")
     page.get_by_label("Camera height").fill("23")
     button(page, "Calibrate").click()
     expect(page.get_by_text("23.0 m")).to_be_visible()
@@ -130,6 +132,7 @@ def test_slots_are_arranged_on_a_picture_and_points_are_matched_to_it(site, page
     picture = {"name": "plan.jpg", "mimeType": "image/jpeg", "buffer": lot.frame()}
     page.get_by_label("Add a picture").set_input_files(picture)
     expect(page.locator("image.underlay")).to_be_visible()
+    assert not faults_of(page)
     before = {s["id"]: np.array(s["outline"]) for s in site.call("GET", "lots/plans/map")["slots"]}
     stage, middle = Stage(page), before["A1"].mean(axis=0)
     stage.click(middle)
@@ -148,6 +151,7 @@ def test_slots_are_arranged_on_a_picture_and_points_are_matched_to_it(site, page
 
     page.get_by_role("link", name="Calibration").click()
     page.get_by_label("Match points to the plan").check()
+    assert not faults_of(page)
     for name in ("A2", "A6", "B1", "B4", "B6"):
         Stage(page, "The frame").click(OUTLINES[name].mean(axis=0) * SIZE)
         Stage(page, "The plan").click(before[name].mean(axis=0))
@@ -163,6 +167,11 @@ def test_proposals_fill_in_around_drawn_slots_and_are_saved_only_if_accepted(sit
     expect(page.get_by_role("region", name="Live reading")).to_contain_text("6 slots")
     button(page, "Find slots").click()
     expect(page.get_by_text("6 proposals")).to_be_visible()
+    assert not faults_of(page)
+    with page.expect_event("dialog") as asked:
+        page.once("dialog", lambda dialog: dialog.dismiss())
+        button(page, "Save").click()
+    assert "drop 6 proposals" in asked.value.message
     Stage(page).click(OUTLINES["B3"].mean(axis=0) * SIZE)
     button(page, "Reject 1 selected").click()
     button(page, "Accept all").click()
@@ -170,3 +179,54 @@ def test_proposals_fill_in_around_drawn_slots_and_are_saved_only_if_accepted(sit
     drawn = saved_outlines(site, viewpoint).values()
     found = {name for name in lot.NAMES if any(overlap(o, OUTLINES[name]) > 0.5 for o in drawn)}
     assert (len(drawn), set(lot.NAMES) - found) == (11, {"B3"})
+
+
+def test_a_drawing_outlives_the_sign_in_and_a_page_without_one_asks_for_another(site, page):
+    viewpoint = open_editor(site, page, "expiring")
+    for key in (".", "Delete"):
+        Stage(page).svg.press(key)
+    expect(page.get_by_text("Not saved")).to_be_visible()
+    page.context.clear_cookies()
+    button(page, "Save").click()
+    expect(page.get_by_text("You are signed out").first).to_be_visible()
+    elsewhere = page.context.browser.new_page()
+    sign_in(elsewhere, site.url, USERNAME, PASSWORD)
+    page.context.add_cookies(elsewhere.context.cookies())
+    save(page)
+    assert len(saved_outlines(site, viewpoint)) == 11
+
+    page.context.clear_cookies()
+    page.get_by_role("link", name="Calibration").click()
+    expect(page).to_have_url(re.compile(r"/accounts/login/\?next=.*calibration%2F%3Fviewpoint"))
+    expect(button(page, "Sign in")).to_be_visible()
+    assert not faults_of(page)
+
+
+def test_on_a_phone_pages_say_that_they_load_fail_or_are_empty_and_recover_unasked(site, page):
+    site.call("POST", "lots", {"slug": "bare", "name": "Bare"})
+    page.set_viewport_size({"width": 390, "height": 800})
+    held = []
+    page.route("**/lots/bare/map/", lambda route: held.append(route))
+    sign_in(page, f"{site.url}/lots/bare/editor/", USERNAME, PASSWORD)
+    expect(page.get_by_role("link", name="Editor")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_text("Loading…")).to_have_css("opacity", "1")
+    assert not faults_of(page)
+    page.route("**/lots/bare/map/", lambda route: route.fulfill(status=502))
+    for route in held:
+        route.fulfill(status=502)
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    assert not faults_of(page)
+    page.unroute_all()
+    expect(page.get_by_text("This lot has no cameras yet")).to_be_visible()
+
+    for path, words in {
+        "/lots/bare/label/": "Nothing to check right now",
+        "/lots/bare/model/": "This lot is read by the shipped model",
+        "/tokens/": "Site administrator",
+        "/status/": "Embedded mode",
+        "/lots/lost/": "There is no such lot",
+        "/lost": "There is no such page",
+    }.items():
+        page.goto(site.url + path)
+        expect(page.get_by_text(words)).to_be_visible()
+        assert not faults_of(page), path

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support import lot
+from tests.support.accessibility import faults_of
 from tests.support.browser import chromium_page, sign_in
 from tests.support.site import PASSWORD, USERNAME, running_site
 
@@ -12,6 +13,7 @@ def test_an_admin_picks_a_method_and_asks_why(tmp_path):
         page.get_by_role("button", name="Why?").click()
         why = page.get_by_role("dialog")
         expect(why.get_by_role("img", name="Heat map")).to_have_count(2)
+        assert not faults_of(page)
         assert why.get_by_role("img", name="Heat map").first.evaluate("image => image.naturalWidth")
         page.keyboard.press("Escape")
         page.get_by_role("button", name="Confirm").click()

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { call } from "../api";
 import { Choice, Field } from "../components/Form";
-import { Problem } from "../components/feedback";
+import { Loading, Problem, Progress } from "../components/feedback";
 import { useAction } from "../hooks";
 import { session } from "../session";
 import { completed, hasAddress, MAKERS, repointed, SOURCES, withoutCredentials } from "./addresses";
@@ -45,6 +45,7 @@ interface Props {
 export function CameraForm({ api, camera, onSaved }: Props) {
   const [draft, setDraft] = useState(() => draftOf(camera));
   const [video, setVideo] = useState<File>();
+  const [sent, setSent] = useState(0);
   const [result, setResult] = useState<TestResult>();
   const [saving, testing] = [useAction(), useAction()];
   const { source, maker } = draft;
@@ -74,16 +75,14 @@ export function CameraForm({ api, camera, onSaved }: Props) {
       : call<CameraDetails>("POST", `${api}/cameras/`, body));
     if (source === "video" && video) {
       const form = new FormData();
+      setSent(0);
       form.set("file", video);
-      await call("POST", `${api}/cameras/${key}/video/`, form).catch(async (error) => {
+      await call("POST", `${api}/cameras/${key}/video/`, form, setSent).catch(async (error) => {
         // Or trying again would add the camera twice.
         if (!camera) await call("DELETE", `${api}/cameras/${key}/`);
         throw error;
       });
     }
-    if (!camera) setDraft(draftOf());
-    setResult(undefined);
-    setVideo(undefined);
     await onSaved();
   }
 
@@ -106,7 +105,6 @@ export function CameraForm({ api, camera, onSaved }: Props) {
         saving.run(save);
       }}
     >
-      {!camera && <h3>New camera</h3>}
       <div class="row fields">
         <Field label="Camera name">
           <input required maxLength={120} {...bound("name")} />
@@ -129,6 +127,14 @@ export function CameraForm({ api, camera, onSaved }: Props) {
           </Field>
         )}
       </div>
+      {source === "push" && !camera && (
+        <p class="muted">
+          The camera, or <code>parkweb relay</code> beside it, sends frames to this server.{" "}
+          {session.isSiteAdmin
+            ? "If the server can reach the camera, choose RTSP or HTTP snapshot instead."
+            : "A site administrator can add other sources."}
+        </p>
+      )}
       {session.isSiteAdmin && hasAddress(source) && (
         <div class="row fields">
           <Field label="Maker">
@@ -207,11 +213,14 @@ export function CameraForm({ api, camera, onSaved }: Props) {
         </button>
         {session.isSiteAdmin && (hasAddress(source) || isFolder) && (
           <button type="button" disabled={testing.busy} onClick={() => testing.run(test)}>
-            {testing.busy ? "Testing…" : "Test camera"}
+            Test camera
           </button>
         )}
-        {saving.busy && video && <span role="status">Uploading {video.name}…</span>}
       </div>
+      {saving.busy && source === "video" && video && (
+        <Progress share={sent}>Uploading {video.name}</Progress>
+      )}
+      {testing.busy && <Loading>Asking for a frame, for up to 15 seconds…</Loading>}
       <Problem message={saving.error || testing.error} />
       {result && <TestOutcome result={result} hasSteps={hasAddress(source)} />}
     </form>

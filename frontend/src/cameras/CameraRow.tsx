@@ -12,12 +12,13 @@ const USUAL_TOUR_S = 120;
 
 interface Props {
   api: string;
+  slug: string;
   camera: CameraDetails;
   views: View[];
   reload: () => Promise<void>;
 }
 
-export function CameraRow({ api, camera, views, reload }: Props) {
+export function CameraRow({ api, slug, camera, views, reload }: Props) {
   const url = `${api}/cameras/${camera.key}/`;
   const action = useAction();
   const [token, setToken] = useState("");
@@ -37,6 +38,7 @@ export function CameraRow({ api, camera, views, reload }: Props) {
     await reload();
   }
 
+  const needsToken = camera.source === "push" && camera.status === "waiting" && !token;
   const send = (method: string, body?: object) =>
     action.run(() => call(method, url, body).then(reload));
   return (
@@ -55,11 +57,15 @@ export function CameraRow({ api, camera, views, reload }: Props) {
             Settings
           </button>
           {camera.source === "push" && (
-            <button type="button" onClick={makeToken}>
+            <button type="button" class={needsToken ? "primary" : ""} onClick={makeToken}>
               New token
             </button>
           )}
-          <button type="button" onClick={() => action.run(addPreset)}>
+          <button
+            type="button"
+            title="For a camera that tours between presets"
+            onClick={() => action.run(addPreset)}
+          >
             Add preset
           </button>
           <button type="button" onClick={() => send("PATCH", { is_enabled: !camera.is_enabled })}>
@@ -82,6 +88,9 @@ export function CameraRow({ api, camera, views, reload }: Props) {
           onSaved={() => reload().then(() => setEditing(false))}
         />
       )}
+      {needsToken && (
+        <p class="muted">No frame has come yet. Make a token to see how to send one.</p>
+      )}
       {token && (
         <Secret
           value={`curl -H "Authorization: Bearer ${token}" --data-binary @frame.jpg ${location.origin}/api/v1/frames/`}
@@ -91,12 +100,11 @@ export function CameraRow({ api, camera, views, reload }: Props) {
         </Secret>
       )}
       <Problem message={action.error} />
-      <ul class="stack camera-views">
+      <ul class={`stack ${views.length > 1 ? "presets" : ""}`}>
         {views.map((view) => (
           <ViewRow
             key={view.key}
-            api={api}
-            view={view}
+            {...{ api, slug, view }}
             isPreset={views.length > 1}
             reload={reload}
           />

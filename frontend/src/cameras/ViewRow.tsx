@@ -9,13 +9,20 @@ import type { View } from "./types";
 
 interface Props {
   api: string;
+  slug: string;
   view: View;
   /** Whether its camera has other views. */
   isPreset: boolean;
   reload: () => Promise<void>;
 }
 
-export function ViewRow({ api, view, isPreset, reload }: Props) {
+function contentsOf({ slots, masks }: View): string {
+  if (slots === undefined) return "";
+  const hidden = masks.length ? `, ${count(masks.length, "privacy mask")}` : "";
+  return (slots ? count(slots, "slot") : "No slots yet") + hidden;
+}
+
+export function ViewRow({ api, slug, view, isPreset, reload }: Props) {
   const url = `${api}/viewpoints/${view.key}/`;
   const action = useAction();
   const [note, setNote] = useState("");
@@ -23,6 +30,7 @@ export function ViewRow({ api, view, isPreset, reload }: Props) {
   const needsFrame = isPreset && !view.referenced_at;
 
   async function loadLayout(file: File) {
+    if (view.slots && !confirm(`Replace the outlines of ${count(view.slots, "slot")}?`)) return;
     setNote("");
     const layout = await call<{ slots: unknown[] }>("PUT", `${url}layout/`, await file.text());
     setNote(`Loaded ${count(layout.slots.length, "slot")} from ${file.name}.`);
@@ -45,11 +53,15 @@ export function ViewRow({ api, view, isPreset, reload }: Props) {
         <span class="row grow muted">
           {isPreset && <b>{view.name}</b>}
           {isPreset && view.trouble && <Badge tone="bad">{label(view.trouble)}</Badge>}
-          {needsFrame && "Choose each preset's frame in turn, while the camera is there."}
-          {view.masks.length > 0 && count(view.masks.length, "privacy mask")}
+          {needsFrame
+            ? "Choose each preset's frame in turn, while the camera is there."
+            : contentsOf(view)}
         </span>
         <span class="row">
-          <a class="button" href={`../editor/?viewpoint=${view.key}`}>
+          <a
+            class={`button ${view.slots === 0 && view.read_at ? "primary" : ""}`}
+            href={`/lots/${slug}/editor/?viewpoint=${view.key}`}
+          >
             Draw slots and masks
           </a>
           <FileButton

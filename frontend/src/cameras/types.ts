@@ -15,7 +15,10 @@ export interface View {
   camera: number;
   name: string;
   masks: Polygon[];
+  read_at: string | null;
   referenced_at: string | null;
+  /** How many it sees, once the map has loaded. */
+  slots?: number;
   trouble: Trouble;
 }
 

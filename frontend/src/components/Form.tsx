@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
 import { useAction } from "../hooks";
 import { Problem } from "./feedback";
 
@@ -6,19 +7,28 @@ interface FormProps {
   submit: string;
   onSubmit: (values: Record<string, string>) => Promise<unknown>;
   keepValues?: boolean;
+  /** Shown after it has worked, until the next edit. */
+  done?: string;
   children: ComponentChildren;
 }
 
-export function Form({ submit, onSubmit, keepValues, children }: FormProps) {
+export function Form({ submit, onSubmit, keepValues, done, children }: FormProps) {
+  const [isDone, setDone] = useState(false);
   const action = useAction();
   return (
     <form
       class="stack"
+      onInput={() => setDone(false)}
       onSubmit={(event) => {
         event.preventDefault();
         const form = event.currentTarget;
         const values = Object.fromEntries(new FormData(form)) as Record<string, string>;
-        action.run(() => onSubmit(values).then(() => keepValues || form.reset()));
+        action.run(async () => {
+          setDone(false);
+          await onSubmit(values);
+          if (!keepValues) form.reset();
+          setDone(true);
+        });
       }}
     >
       <div class="row fields">
@@ -26,6 +36,11 @@ export function Form({ submit, onSubmit, keepValues, children }: FormProps) {
         <button type="submit" class="primary" disabled={action.busy}>
           {submit}
         </button>
+        {done && (
+          <b class="done" role="status">
+            {isDone && done}
+          </b>
+        )}
       </div>
       <Problem message={action.error} />
     </form>
@@ -39,6 +54,20 @@ export function Field({ label, children }: { label: string; children: ComponentC
       {label}
       {children}
     </label>
+  );
+}
+
+/** A lot's time zone, which is this device's at first. */
+export function TimeZoneField({ zone = Intl.DateTimeFormat().resolvedOptions().timeZone }) {
+  return (
+    <Field label="Time zone">
+      <input name="time_zone" list="time-zones" required defaultValue={zone} />
+      <datalist id="time-zones">
+        {Intl.supportedValuesOf("timeZone").map((name) => (
+          <option key={name} value={name} />
+        ))}
+      </datalist>
+    </Field>
   );
 }
 
@@ -67,17 +96,18 @@ interface FileButtonProps {
   accept?: string;
   multiple?: boolean;
   folder?: boolean;
+  disabled?: boolean;
   children: ComponentChildren;
 }
 
-export function FileButton({ onFiles, accept, multiple, folder, children }: FileButtonProps) {
+export function FileButton({ onFiles, folder, children, ...attributes }: FileButtonProps) {
   return (
     <label class="button">
       {children}
       <input
         type="file"
         class="unseen"
-        {...{ accept, multiple, webkitdirectory: folder }}
+        {...{ ...attributes, webkitdirectory: folder }}
         onChange={({ currentTarget: input }) => {
           if (input.files?.length) onFiles([...input.files]);
           input.value = "";

@@ -22,7 +22,13 @@ export function usePaged<T>(url: string, size: number, refreshing?: Refreshing):
 }
 
 /** The way to the other pages, when there are any. */
-export function Pager({ paged }: { paged: Paged<unknown> }) {
+export function Pager({
+  paged,
+  words = ["Newer", "Older"],
+}: {
+  paged: Paged<unknown>;
+  words?: [string, string];
+}) {
   const { data, number, size, turnTo } = paged;
   if (!data || data.count <= size) return null;
   const before = (number - 1) * size;
@@ -35,10 +41,10 @@ export function Pager({ paged }: { paged: Paged<unknown> }) {
         {first}–{last} of {all}
       </span>
       <button type="button" disabled={number === 1} onClick={() => turnTo(number - 1)}>
-        Newer
+        {words[0]}
       </button>
       <button type="button" disabled={!data.next} onClick={() => turnTo(number + 1)}>
-        Older
+        {words[1]}
       </button>
     </div>
   );

@@ -15,7 +15,12 @@ export function Tabs({ label, links, current, class: kind = "tabs" }: Props) {
   useLayoutEffect(() => {
     const row = nav.current as HTMLElement;
     const link = row.querySelector<HTMLElement>("[aria-current=page]");
-    if (link) row.scrollLeft = link.offsetLeft - (row.clientWidth - link.offsetWidth) / 2;
+    if (!link) return;
+    const observer = new ResizeObserver(() => {
+      row.scrollLeft = link.offsetLeft - (row.clientWidth - link.offsetWidth) / 2;
+    });
+    observer.observe(row);
+    return () => observer.disconnect();
   }, [current]);
   return (
     <nav ref={nav} class={`scroller ${kind}`} aria-label={label}>

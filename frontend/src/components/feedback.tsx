@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { duration } from "../format";
+import { duration, percent } from "../format";
 import { type Loaded, useNow, useTitle } from "../hooks";
 
 export type Tone = "good" | "warn" | "bad" | "plain";
@@ -9,10 +9,15 @@ export function Badge({ tone = "plain", children }: { tone?: Tone; children: Com
   return <span class={`badge ${tone}`}>{children}</span>;
 }
 
-export function Problem({ message }: { message?: string }) {
+export function Problem({ message, retry }: { message?: string; retry?: () => void }) {
   return message ? (
-    <p class="notice bad" role="alert">
-      {message}
+    <p class="notice bad row" role="alert">
+      <span class="grow">{message}</span>
+      {retry && (
+        <button type="button" onClick={retry}>
+          Try again
+        </button>
+      )}
     </p>
   ) : null;
 }
@@ -47,6 +52,19 @@ export function Loading({ children = "Loading…" }: { children?: ComponentChild
   );
 }
 
+/** A bar for longer work. With no `share`, it only shows that the work goes on. */
+export function Progress({ share, children }: { share?: number; children: ComponentChildren }) {
+  return (
+    <label class="field">
+      <span class="row">
+        <span class="grow">{children}…</span>
+        {share !== undefined && percent(share, 0)}
+      </span>
+      <progress key={share === undefined} {...(share !== undefined && { value: share })} />
+    </label>
+  );
+}
+
 /** Shows data once it has loaded, and any error in loading it. */
 export function When<T>({
   loaded,
@@ -57,14 +75,7 @@ export function When<T>({
 }) {
   return (
     <>
-      {loaded.error && (
-        <p class="notice bad row" role="alert">
-          <span class="grow">{loaded.error.message}</span>
-          <button type="button" onClick={loaded.reload}>
-            Try again
-          </button>
-        </p>
-      )}
+      <Problem message={loaded.error?.message} retry={loaded.reload} />
       {loaded.data !== undefined ? children(loaded.data) : !loaded.error && <Loading />}
     </>
   );

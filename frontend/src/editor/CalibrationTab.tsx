@@ -15,8 +15,8 @@ import { snapped } from "./snapping";
 const MIN_POINTS = 5;
 const GRAB_PX = 12;
 const MEASURES = {
-  slot_width_m: "Bay width, m",
-  slot_length_m: "Bay length, m",
+  slot_width_m: "Slot width, m",
+  slot_length_m: "Slot length, m",
   camera_height_m: "Camera height, m",
 };
 const PROGRESS = {
@@ -39,11 +39,11 @@ interface Calibration {
 
 export const CalibrationTab = (props: TabProps) => (
   <EditorFrame {...props} part="calibration">
-    {(chosen) => <Loading key={chosen.viewpoint.key} {...chosen} />}
+    {(chosen) => <Opening key={chosen.viewpoint.key} {...chosen} />}
   </EditorFrame>
 );
 
-function Loading(props: EditorProps) {
+function Opening(props: EditorProps) {
   const { api, live, viewpoint } = props;
   const url = `${api}/viewpoints/${viewpoint.key}/calibration/`;
   const loaded = useLoaded(url, get<Calibration>, { version: live.calibrations + live.snapshots });
@@ -85,7 +85,7 @@ function Calibrating({ calibration, save, ...props }: Props) {
   return (
     <div class="editor">
       <div class="stack">
-        {frame.isMissing && <NoFrame />}
+        {frame.isMissing && <NoFrame slug={props.lot.slug} />}
         <div class={isMatching ? "side-by-side" : ""}>
           <Stage
             label="The frame, with the calibration's grid"
@@ -139,7 +139,7 @@ function Calibrating({ calibration, save, ...props }: Props) {
             </dl>
             <p class="muted">
               The grid should lie flat and follow the painted lines. The box should look like a car
-              standing upright in its bay.
+              standing upright in its slot.
             </p>
           </>
         )}

@@ -92,10 +92,11 @@ export function useFrame({ api, live, viewpoint }: EditorProps) {
   return frame;
 }
 
-export function NoFrame() {
+export function NoFrame({ slug }: { slug: string }) {
   return (
     <p class="notice warn">
-      No recent frame has arrived from this camera. It appears here as soon as one does.
+      No recent frame has arrived from this camera. It appears here as soon as one does.{" "}
+      <a href={`/lots/${slug}/setup/`}>Check the camera</a>
     </p>
   );
 }

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { call } from "../api";
 import { FileButton } from "../components/Form";
-import { Problem } from "../components/feedback";
+import { Loading, Problem } from "../components/feedback";
 import { count } from "../format";
 import { useAction } from "../hooks";
 import { type Base, type FoundLayout, imported } from "./drawing";
@@ -25,9 +25,14 @@ export function LayoutFiles({ url, draft }: { url: string; draft: Draft<Base> })
   return (
     <section class="card stack">
       <div class="row">
-        <FileButton multiple onFiles={(files) => action.run(() => load(files))}>
+        <FileButton
+          multiple
+          disabled={action.busy}
+          onFiles={(files) => action.run(() => load(files))}
+        >
           Import a layout
         </FileButton>
+        {action.busy && <Loading>Reading…</Loading>}
       </div>
       <Problem message={action.error} />
       {found && draft.isChanged && (
@@ -40,9 +45,9 @@ export function LayoutFiles({ url, draft }: { url: string; draft: Draft<Base> })
         </div>
       )}
       <p class="row muted">
-        Export as saved:
+        Export:
         {Object.entries(EXPORTS).map(([kind, name]) => (
-          <a key={kind} href={`${url}/layout/export/?kind=${kind}`} download>
+          <a key={kind} href={`${url}/layout/export/?kind=${kind}`} download title="As last saved">
             {name}
           </a>
         ))}

@@ -1,7 +1,7 @@
 import { useMemo, useState } from "preact/hooks";
 import { call } from "../api";
 import { Choice, Field, FileButton, Form } from "../components/Form";
-import { Problem } from "../components/feedback";
+import { Loading, Problem } from "../components/feedback";
 import { count } from "../format";
 import { useAction } from "../hooks";
 import { bounds, distance, pathOf, scaled } from "../map/geometry";
@@ -23,6 +23,7 @@ const TOOLS = {
   picture: ["Move picture", "p"],
   ruler: ["Ruler", "r"],
 } as const;
+const { picture: _, ...TOOLS_WITHOUT_PICTURE } = TOOLS;
 const KEYS = { "[ and ]": "Turn; with Shift, by 15°" };
 
 export const PlanTab = (props: TabProps) => (
@@ -118,7 +119,7 @@ function Arranging({ api, map, level, reloadMap }: EditorProps & { level: Level 
     5,
   );
   return (
-    <Toolbar tools={TOOLS} {...{ draft, tool, setTool, save }}>
+    <Toolbar tools={picture ? TOOLS : TOOLS_WITHOUT_PICTURE} {...{ draft, tool, setTool, save }}>
       <Stage
         label="The plan"
         class={tool === "select" ? "" : "aiming"}
@@ -150,8 +151,9 @@ function Arranging({ api, map, level, reloadMap }: EditorProps & { level: Level 
             </h2>
           ) : (
             <p class="muted">
-              Select slots or a camera, then drag to move them, or drag the round handle to turn
-              them. Saving fixes all of this level's slots where they are shown.
+              {shapes.some(({ type }) => type === "slot")
+                ? "Select slots or a camera, then drag to move them, or drag the round handle to turn them. Saving fixes all of this level's slots where they are shown."
+                : "This level has no slots yet. Those that you draw under Slots appear here."}
             </p>
           )}
           {to && picture && (
@@ -202,6 +204,7 @@ function Arranging({ api, map, level, reloadMap }: EditorProps & { level: Level 
               Use measured places
             </button>
           </div>
+          {action.busy && <Loading>Working…</Loading>}
           <Problem message={action.error} />
         </section>
         <Keys keys={KEYS} />

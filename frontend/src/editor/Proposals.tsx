@@ -1,6 +1,6 @@
 import { useRef, useState } from "preact/hooks";
 import { call, get } from "../api";
-import { Problem } from "../components/feedback";
+import { Loading, Problem } from "../components/feedback";
 import { count } from "../format";
 import { useAction } from "../hooks";
 import type { Polygon } from "../types";
@@ -8,6 +8,7 @@ import { accepted, type Base, proposed } from "./drawing";
 import type { Draft } from "./useDraft";
 
 const POLL_MS = 500;
+const FEW_FRAMES = 4;
 
 interface Search {
   progress: "working" | "done" | "failed";
@@ -37,7 +38,10 @@ export function Proposals({ url, draft }: { url: string; draft: Draft<Base> }) {
     const drawn = shapes.filter(({ type }) => type !== "proposal");
     const found = proposed(search.rows, base, drawn);
     if (found.length) change([...drawn, ...found]);
-    else setNote(`No new slots were found in ${count(search.frames, "frame")}. Try by day.`);
+    const frames = count(search.frames, "frame");
+    const advice = "It finds most by day, on a camera that has run for some hours with no slots.";
+    if (!found.length) setNote(`No new slots were found in ${frames}. ${advice}`);
+    else if (search.frames < FEW_FRAMES) setNote(`These come from only ${frames}. ${advice}`);
   }
 
   return (
@@ -45,8 +49,8 @@ export function Proposals({ url, draft }: { url: string; draft: Draft<Base> }) {
       {all.length ? (
         <>
           <p>
-            <b>{count(all.length, "proposal")}</b>, dotted. Adjust them as you would slots. Saving
-            drops those that you have not accepted.
+            <b>{count(all.length, "proposal")}</b>, dotted. Adjust them as you would slots, and
+            accept the right ones.
           </p>
           <div class="row">
             <button
@@ -67,11 +71,16 @@ export function Proposals({ url, draft }: { url: string; draft: Draft<Base> }) {
       ) : (
         <div class="row">
           <button type="button" disabled={action.busy} onClick={() => action.run(find)}>
-            {action.busy ? "Looking…" : "Find slots"}
+            Find slots
           </button>
+          {action.busy && <Loading>Looking…</Loading>}
         </div>
       )}
-      {note && <p role="status">{note}</p>}
+      {note && (
+        <p class="muted" role="status">
+          {note}
+        </p>
+      )}
       <Problem message={action.error} />
     </section>
   );

@@ -30,11 +30,11 @@ const KEYS = { "Delete, Ctrl D": "Delete, duplicate", "V B R S A N M": "Tools" }
 
 export const SlotsTab = (props: TabProps) => (
   <EditorFrame {...props} part="editor">
-    {(chosen) => <Loading key={chosen.viewpoint.key} {...chosen} />}
+    {(chosen) => <Opening key={chosen.viewpoint.key} {...chosen} />}
   </EditorFrame>
 );
 
-function Loading(props: EditorProps) {
+function Opening(props: EditorProps) {
   const url = `${props.api}/viewpoints/${props.viewpoint.key}`;
   const loaded = useLoaded(`${url}/drawing/`, get<Drawing>, { version: props.live.snapshots });
   return (
@@ -93,7 +93,7 @@ function Editing({ url, drawing, reload, ...props }: Props) {
   return (
     <Toolbar tools={TOOLS} {...{ draft, tool, setTool, save }}>
       <div class="stack">
-        {frame.isMissing && <NoFrame />}
+        {frame.isMissing && <NoFrame slug={props.lot.slug} />}
         <Stage
           label="The frame, with its slots and zones"
           class={`photo ${tool === "select" ? "" : "aiming"}`}

@@ -62,7 +62,9 @@ export function Stage({ label, world, class: kind = "", children, ...gestures }:
 
   useLayoutEffect(() => {
     const svg = element.current as SVGSVGElement;
-    const observer = new ResizeObserver(() => setSize([svg.clientWidth, svg.clientHeight]));
+    const observer = new ResizeObserver(
+      () => svg.clientWidth && setSize([svg.clientWidth, svg.clientHeight]),
+    );
     observer.observe(svg);
     return () => observer.disconnect();
   }, []);

@@ -2,12 +2,13 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { ApiError } from "../api";
 import { Problem } from "../components/feedback";
+import { count } from "../format";
 import { useAction } from "../hooks";
 import type { Draft } from "./useDraft";
 
 export type OnConflict = "refuse" | "mine" | "theirs";
 /** By tool: its name and its key. */
-export type Tools<Tool extends string> = Record<Tool, readonly [string, string]>;
+export type Tools<Tool extends string> = Partial<Record<Tool, readonly [string, string]>>;
 
 interface Props<Tool extends string> {
   draft: Draft;
@@ -32,7 +33,10 @@ export function Toolbar<Tool extends string>(props: Props<Tool>) {
   }, [action.busy]);
   const entries = Object.entries(tools) as [Tool, [string, string]][];
 
-  const save = (onConflict: OnConflict) =>
+  function save(onConflict: OnConflict) {
+    const proposals = draft.shapes.filter(({ type }) => type === "proposal").length;
+    const question = `Save, and drop ${count(proposals, "proposal")} that you have not accepted?`;
+    if (proposals && onConflict === "refuse" && !confirm(question)) return;
     action.run(async () => {
       focused.current = document.activeElement as HTMLElement;
       setConflict(false);
@@ -43,6 +47,7 @@ export function Toolbar<Tool extends string>(props: Props<Tool>) {
       setNotes(saved);
       draft.markSaved();
     });
+  }
 
   useEffect(() => {
     function onKeyDown(event: KeyboardEvent) {
@@ -65,7 +70,7 @@ export function Toolbar<Tool extends string>(props: Props<Tool>) {
   return (
     <>
       <div class="row" role="toolbar" aria-label="Tools">
-        <div class="row grow tools">
+        <div class="scroller grow tools">
           {entries.map(([each, [name, letter]]) => (
             <button
               key={each}
@@ -78,30 +83,34 @@ export function Toolbar<Tool extends string>(props: Props<Tool>) {
             </button>
           ))}
         </div>
-        <span class="muted" role="status">
-          {draft.isChanged ? "Not saved" : notes && "Saved"}
-        </span>
-        <button type="button" disabled={!draft.undo} onClick={draft.undo}>
-          Undo
-        </button>
-        <button type="button" disabled={!draft.redo} onClick={draft.redo}>
-          Redo
-        </button>
-        <button
-          type="button"
-          disabled={!draft.isChanged}
-          onClick={() => confirm("Throw away all changes since the last save?") && draft.discard()}
-        >
-          Discard
-        </button>
-        <button
-          type="button"
-          class="primary"
-          disabled={!draft.isChanged || action.busy}
-          onClick={() => save("refuse")}
-        >
-          Save
-        </button>
+        <div class="row saving">
+          <span class="muted grow" role="status">
+            {draft.isChanged ? "Not saved" : notes && "Saved"}
+          </span>
+          <button type="button" disabled={!draft.undo} onClick={draft.undo}>
+            Undo
+          </button>
+          <button type="button" disabled={!draft.redo} onClick={draft.redo}>
+            Redo
+          </button>
+          <button
+            type="button"
+            disabled={!draft.isChanged}
+            onClick={() =>
+              confirm("Throw away all changes since the last save?") && draft.discard()
+            }
+          >
+            Discard
+          </button>
+          <button
+            type="button"
+            class="primary"
+            disabled={!draft.isChanged || action.busy}
+            onClick={() => save("refuse")}
+          >
+            Save
+          </button>
+        </div>
       </div>
       {draft.isChanged && isConflict ? (
         <div class="notice warn row" role="alert">

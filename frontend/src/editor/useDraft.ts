@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { unsaved } from "../session";
 import type { Shape } from "./shapes";
 
 const UNDO_STEPS = 200;
@@ -16,10 +17,6 @@ interface History<Base> extends Loaded<Base> {
   gesture?: unknown;
 }
 
-// Unsaved work outlives a visit to another tab of the page.
-const unsaved = new Map<string, History<unknown>>();
-addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
-
 const started = <Base>(loaded: Loaded<Base>): History<Base> => ({
   ...loaded,
   saved: loaded.shapes,
@@ -33,7 +30,7 @@ export function useDraft<Base>(address: string, latest: Loaded<Base>) {
   const [chosen, setChosen] = useState<ReadonlySet<string>>(new Set());
   const [corner, setCorner] = useState<number>();
   const { base, shapes, saved, past, future } = history;
-  const isChanged = shapes !== saved;
+  const isChanged = shapes.length !== saved.length || shapes.some((shape, i) => shape !== saved[i]);
   useEffect(() => {
     if (isChanged) unsaved.set(address, history);
     else unsaved.delete(address);

@@ -1,12 +1,13 @@
 import { useLocation } from "preact-iso";
 import { call, getAll, MANAGE } from "../api";
 import { Counts } from "../components/Counts";
-import { Field, Form } from "../components/Form";
+import { Field, Form, TimeZoneField } from "../components/Form";
 import { Age, Badge, Empty, When } from "../components/feedback";
 import { count } from "../format";
 import { useLoaded, useTitle } from "../hooks";
 import { session } from "../session";
 import type { Lot } from "../types";
+import { slugFor } from "./slugs";
 
 export function Overview() {
   useTitle("Lots");
@@ -25,13 +26,13 @@ export function Overview() {
           ) : (
             <Empty title="No lots yet">
               {session.isSiteAdmin
-                ? "Add your first lot below, then give it a camera and a layout."
+                ? "Add your first lot below, then give it a camera and draw its slots."
                 : "Ask a lot's admin to add you as a member."}
             </Empty>
           )
         }
       </When>
-      {session.isSiteAdmin && <NewLot />}
+      {session.isSiteAdmin && lots.data && <NewLot taken={lots.data.map(({ slug }) => slug)} />}
     </>
   );
 }
@@ -59,19 +60,11 @@ function LotTile({ lot }: { lot: Lot }) {
   );
 }
 
-function NewLot() {
+function NewLot({ taken }: { taken: string[] }) {
   const { route } = useLocation();
-  async function create({ name = "", slug }: Record<string, string>) {
-    const derived = name
-      .normalize("NFD")
-      .replace(/\p{M}/gu, "")
-      .toLowerCase()
-      .match(/\w+/g)
-      ?.join("-");
-    const lot = await call<Lot>("POST", `${MANAGE}/lots/`, {
-      name,
-      slug: slug || derived?.slice(0, 50),
-    });
+  async function create({ name = "", slug, time_zone }: Record<string, string>) {
+    const fields = { name, slug: slug || slugFor(name, taken), time_zone };
+    const lot = await call<Lot>("POST", `${MANAGE}/lots/`, fields);
     route(`/lots/${lot.slug}/setup/`);
   }
   return (
@@ -81,9 +74,10 @@ function NewLot() {
         <Field label="Name">
           <input name="name" required maxLength={120} />
         </Field>
-        <Field label="Slug, for addresses">
+        <Field label="Slug, for links">
           <input name="slug" placeholder="Optional" maxLength={50} />
         </Field>
+        <TimeZoneField />
       </Form>
     </section>
   );

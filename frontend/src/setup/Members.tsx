@@ -28,7 +28,7 @@ export function Members({ api }: { api: string }) {
       <h2>Members</h2>
       <p class="muted">
         Viewers see the map and cameras. Managers also correct and close slots, handle alerts and
-        audit. Admins also set up and train.
+        audit. Admins also set up and train. Site administrators are admins of every lot.
       </p>
       <When loaded={members}>
         {(all) => (
@@ -44,7 +44,12 @@ export function Members({ api }: { api: string }) {
                     send("PATCH", member, { role: currentTarget.value })
                   }
                 />
-                <button type="button" onClick={() => send("DELETE", member)}>
+                <button
+                  type="button"
+                  onClick={() =>
+                    confirm(`Remove ${member.username} from this lot?`) && send("DELETE", member)
+                  }
+                >
                   Remove
                 </button>
               </li>

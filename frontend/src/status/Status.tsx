@@ -43,7 +43,7 @@ function Report({ status, isCurrent }: { status: SiteStatus; isCurrent: boolean 
             FRAME_AGES[name],
             time(age),
           ])}
-          empty="No frame has been read yet."
+          empty="No enabled camera has sent a frame yet."
         />
         <Table
           title="Queues"

@@ -1,6 +1,7 @@
 import { AXIS, Chart, type ChartOptions, colour } from "../components/Chart";
 import type { CurvePoint } from "./types";
 
+const STEPS = [1, 10, 100, 1e3, 1e4, 1e5].flatMap((step) => [step, 2 * step, 5 * step]);
 const LINE = { width: 2, points: { show: false } };
 const OPTIONS: ChartOptions = {
   height: 170,
@@ -10,7 +11,7 @@ const OPTIONS: ChartOptions = {
     share: { range: [50, 100] },
   },
   axes: [
-    { ...AXIS, size: 28 },
+    { ...AXIS, size: 28, incrs: STEPS },
     { ...AXIS, size: 42 },
     { ...AXIS, size: 42, scale: "share", side: 1, grid: { show: false } },
   ],

@@ -2,7 +2,7 @@ import { zipSync } from "fflate";
 import { useState } from "preact/hooks";
 import { call, get } from "../api";
 import { Field, FileButton } from "../components/Form";
-import { Badge, Problem, When } from "../components/feedback";
+import { Badge, Problem, Progress, When } from "../components/feedback";
 import { count } from "../format";
 import { useAction, useLoaded } from "../hooks";
 import type { TabProps } from "../pages/LotPage";
@@ -43,14 +43,16 @@ export function ImportTab({ lot, api, live }: TabProps) {
   const imports = useJobs<Import>(`${api}/imports/`, "import", live);
   const viewpoints = useLoaded(`${api}/map/`, get<LotMap>).data?.viewpoints ?? [];
   const [viewpoint, setViewpoint] = useState("");
+  const [sent, setSent] = useState<number>();
   const action = useAction();
   const upload = (files: File[]) =>
     action.run(async () => {
+      setSent(undefined);
       const form = new FormData();
       const pack = files.length > MAX_LOOSE_FILES || files[0]?.webkitRelativePath;
       for (const file of pack ? [await zipped(files)] : files) form.append("files", file);
       if (viewpoint) form.append("viewpoint", viewpoint);
-      await call("POST", `${api}/imports/`, form).then(imports.reload);
+      await call("POST", `${api}/imports/`, form, setSent).then(imports.reload);
     });
   return (
     <>
@@ -77,14 +79,16 @@ export function ImportTab({ lot, api, live }: TabProps) {
               </select>
             </Field>
           )}
-          <FileButton multiple onFiles={upload}>
+          <FileButton multiple disabled={action.busy} onFiles={upload}>
             Choose files
           </FileButton>
-          <FileButton folder onFiles={upload}>
+          <FileButton folder disabled={action.busy} onFiles={upload}>
             Choose a folder
           </FileButton>
-          {action.busy && <progress aria-label="Uploading" />}
         </div>
+        {action.busy && (
+          <Progress share={sent}>{sent === undefined ? "Packing the files" : "Uploading"}</Progress>
+        )}
         <Problem message={action.error} />
       </section>
       <When loaded={imports}>

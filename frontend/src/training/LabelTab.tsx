@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { call, get } from "../api";
 import { Field, Form } from "../components/Form";
-import { Empty, Problem } from "../components/feedback";
+import { Empty, Loading, Problem } from "../components/feedback";
 import { count, dateTime, label, percent } from "../format";
 import { useLoaded } from "../hooks";
 import type { TabProps } from "../pages/LotPage";
@@ -13,6 +13,7 @@ const CONDITIONS = [
   ...["sunny", "overcast", "rain", "winter", "fog", "glare", "night", "infrared"],
   ...["car_occlusion", "tree_occlusion", "distortion"],
 ];
+const ENOUGH_LABELS = 300;
 const ANSWER_KEYS: Record<string, Answer> = { f: "free", o: "occupied", x: "cannot_tell" };
 const flipped = (crop: Crop): Answer => (crop.answer === "free" ? "occupied" : "free");
 
@@ -58,10 +59,10 @@ export function LabelTab({ lot, api }: TabProps) {
       <div class="stack">
         <div class="card row toolbar">
           <span class="grow">
-            <b role="status">{labelled === undefined ? "…" : count(labelled, "label")} so far.</b>{" "}
+            <b role="status">{labelled !== undefined && `${count(labelled, "label")} so far.`}</b>{" "}
             <span class="muted">
-              Flip the wrong ones and confirm. <a href={`/lots/${lot.slug}/model/`}>Retrain</a> at
-              about 300.
+              Flip the wrong ones and confirm. <a href={`/lots/${lot.slug}/model/`}>Retrain</a>{" "}
+              {(labelled ?? 0) < ENOUGH_LABELS ? `at about ${ENOUGH_LABELS}` : "when you like"}.
             </span>
           </span>
           <button type="button" disabled={!work.canUndo || work.busy} onClick={work.undo}>
@@ -76,7 +77,7 @@ export function LabelTab({ lot, api }: TabProps) {
             Confirm {crops.length || ""}
           </button>
         </div>
-        <Problem message={work.error} />
+        <Problem message={work.error} retry={work.sheet ? undefined : work.refresh} />
         {crops.length > 0 ? (
           <fieldset class="crops" ref={grid} aria-label="Crops to check">
             {crops.map((crop, index) => (
@@ -99,17 +100,19 @@ export function LabelTab({ lot, api }: TabProps) {
             ))}
           </fieldset>
         ) : work.busy ? (
-          <p class="muted">Loading…</p>
+          <Loading />
         ) : (
-          <Empty title="Nothing to check right now">
-            <p>
-              Cameras keep a frame every half hour and around each change of state. New crops appear
-              as they do.
-            </p>
-            <button type="button" onClick={work.refresh}>
-              Look again
-            </button>
-          </Empty>
+          work.sheet && (
+            <Empty title="Nothing to check right now">
+              <p>
+                Cameras keep a frame every half hour and around each change of state. New crops
+                appear as they do.
+              </p>
+              <button type="button" onClick={work.refresh}>
+                Look again
+              </button>
+            </Empty>
+          )
         )}
       </div>
       <aside class="stack">
@@ -197,6 +200,7 @@ function Budget({
       </p>
       <Form
         submit="Save"
+        done="Saved."
         keepValues
         onSubmit={(values) => call("PUT", `${api}/labels/budget/`, values).then(reload)}
       >

@@ -32,6 +32,11 @@ export function ModelTab({ lot, api, live }: TabProps) {
   const active = versions.data?.find(({ is_active }) => is_active);
   const labels = summary && summary.free + summary.occupied;
 
+  function showReport({ run }: Version) {
+    openRun(run === latest?.key ? undefined : run);
+    scrollTo(0, 0);
+  }
+
   function retrain() {
     openRun(undefined);
     post("runs", choice);
@@ -39,15 +44,17 @@ export function ModelTab({ lot, api, live }: TabProps) {
 
   return (
     <>
-      <section class="card row retraining">
+      <section class="card row">
         <span class="grow">
           <h2 aria-live="polite">
-            {versions.data ? `This lot is read by ${modelName(active?.number ?? null)}` : "…"}
+            {versions.data
+              ? `This lot is read by ${modelName(active?.number ?? null)}`
+              : "This lot's model"}
           </h2>
           <p class="muted">
-            {labels
-              ? `Retraining learns from your ${count(labels, "label")}`
-              : "With no labels, retraining learns from the model's own sure readings"}
+            {labels === 0
+              ? "With no labels, retraining learns from the model's own sure readings"
+              : `Retraining learns from your ${labels ? count(labels, "label") : "labels"}`}
             , and takes about a minute. The result goes live by itself only if it tests better.{" "}
             <a href={`/lots/${lot.slug}/label/`}>Label some crops</a>
           </p>
@@ -70,20 +77,18 @@ export function ModelTab({ lot, api, live }: TabProps) {
       <Problem message={action.error} />
       <When loaded={runs}>
         {() =>
-          openedRun ? (
-            <EarlierRun api={api} methods={methods} runKey={openedRun} />
-          ) : (
-            latest && (
-              <RunCard
-                api={api}
-                methods={methods}
-                run={latest}
-                cancel={() => post(`runs/${latest.key}/cancel`)}
-              />
-            )
+          latest &&
+          (!openedRun || isUnfinished(latest)) && (
+            <RunCard
+              api={api}
+              methods={methods}
+              run={latest}
+              cancel={() => post(`runs/${latest.key}/cancel`)}
+            />
           )
         }
       </When>
+      {openedRun && <EarlierRun api={api} methods={methods} runKey={openedRun} />}
       <section class="card stack">
         <h2>Versions</h2>
         <When loaded={versions}>
@@ -102,7 +107,8 @@ export function ModelTab({ lot, api, live }: TabProps) {
                     </button>
                     <button
                       type="button"
-                      onClick={() => openRun(version.run === latest?.key ? undefined : version.run)}
+                      disabled={version.run === (openedRun ?? latest?.key)}
+                      onClick={() => showReport(version)}
                     >
                       Report
                     </button>

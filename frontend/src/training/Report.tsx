@@ -86,23 +86,25 @@ export function Report({
       )}
       {report.mistakes.length > 0 && (
         <>
-          <h3>Its mistakes</h3>
+          <h3>Its mistakes: crops that were labelled the other way</h3>
           <div class="crops">
             {report.mistakes.map((mistake) => (
-              <figure key={mistake.label}>
+              <button
+                type="button"
+                key={mistake.label}
+                class="crop-tile"
+                onClick={() => ask(mistake.label)}
+              >
                 <img
                   src={`${api}/labels/${mistake.label}/crop/`}
                   alt={`Slot ${mistake.slot}`}
                   loading="lazy"
                 />
-                <figcaption class="muted">
-                  Labelled {mistake.occupied ? "occupied" : "free"}, read{" "}
-                  {mistake.occupied ? "free" : "occupied"}{" "}
-                  <button type="button" onClick={() => ask(mistake.label)}>
-                    Why?
-                  </button>
-                </figcaption>
-              </figure>
+                <span class="row">
+                  <span class="grow">Read {mistake.occupied ? "free" : "occupied"}</span>
+                  <b>Why?</b>
+                </span>
+              </button>
             ))}
           </div>
         </>

@@ -2,9 +2,9 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { get, getAll } from "../api";
 import { Choice } from "../components/Form";
 import { When } from "../components/feedback";
+import { Pager, usePaged } from "../components/Pager";
 import { percent } from "../format";
 import { useLoaded } from "../hooks";
-import type { Page } from "../types";
 import type { Version } from "./types";
 
 interface Look {
@@ -87,14 +87,10 @@ function Crops({
   chosen?: number;
   choose: (key: number) => void;
 }) {
-  const [number, turnTo] = useState(1);
-  const page = useLoaded(
-    `${api}/labels/?page_size=12&page=${number}`,
-    get<Page<{ key: number; slot: string | null }>>,
-  );
+  const paged = usePaged<{ key: number; slot: string | null }>(`${api}/labels/`, 12);
   return (
-    <When loaded={page}>
-      {({ results, next }) =>
+    <When loaded={paged}>
+      {({ results }) =>
         results.length ? (
           <>
             <div class="strip">
@@ -109,15 +105,8 @@ function Crops({
                 </button>
               ))}
             </div>
-            <div class="row">
-              <span class="grow muted">Choose a crop.</span>
-              <button type="button" disabled={number === 1} onClick={() => turnTo(number - 1)}>
-                Previous
-              </button>
-              <button type="button" disabled={!next} onClick={() => turnTo(number + 1)}>
-                Next
-              </button>
-            </div>
+            <Pager paged={paged} words={["Previous", "Next"]} />
+            {!chosen && <p class="muted">Choose a crop.</p>}
           </>
         ) : (
           <p class="muted">There are no crops yet. Upload labels, or let a camera run.</p>

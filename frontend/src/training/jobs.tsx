@@ -1,4 +1,6 @@
 import { get } from "../api";
+import { Progress } from "../components/feedback";
+import { label } from "../format";
 import { type Loaded, useLoaded } from "../hooks";
 import type { Live } from "../live/useLive";
 import type { Page } from "../types";
@@ -40,11 +42,10 @@ export function useJobs<T extends Job<unknown>>(
 }
 
 export function JobProgress({ job }: { job: Job<unknown> }) {
-  const { stage = "starting", done, total } = job.progress;
+  const { stage = "starting", done = 0, total } = job.progress;
   return (
-    <label class="field grow">
-      {job.status === "queued" ? "Waiting for a worker" : (STAGES[stage] ?? stage)}…
-      <progress key={stage} {...(total ? { value: done, max: total } : {})} />
-    </label>
+    <Progress share={total ? done / total : undefined}>
+      {job.status === "queued" ? "Waiting for a worker" : (STAGES[stage] ?? label(stage))}
+    </Progress>
   );
 }
