@@ -10,11 +10,11 @@ from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
 from django.contrib.auth.models import User
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.http import HttpRequest, HttpResponse
-from django.middleware.csrf import get_token
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import ensure_csrf_cookie
 
 from occupancy import sign_in_limits
 
@@ -81,10 +81,7 @@ class SignIn(auth_views.LoginView):
 
 @never_cache
 @login_required
+@ensure_csrf_cookie
 def dashboard(request: HttpRequest) -> HttpResponse:
-    session = {
-        "username": request.user.get_username(),
-        "isSiteAdmin": request.user.is_superuser,
-        "csrfToken": get_token(request),
-    }
+    session = {"username": request.user.get_username(), "isSiteAdmin": request.user.is_superuser}
     return render(request, "occupancy/dashboard.html", {"session": session})
