@@ -5,18 +5,14 @@ import secrets
 from datetime import timedelta
 
 from django.contrib.auth.models import AnonymousUser, User
-from django.db.models import CharField, F, Q, QuerySet, Value
+from django.db.models import F, Q, QuerySet, Value
 from django.utils import timezone
 
-from occupancy.compiled import Argument, Compiled, columns, instance
 from occupancy.live import messages
-from occupancy.models import ApiToken, Camera, Lot, Role
+from occupancy.models import ApiToken, Lot, Role
 
 Visitor = User | AnonymousUser
 _USE_NOTED_EVERY = timedelta(minutes=5)
-_CAMERA = Compiled(
-    Camera.objects.filter(token_digest=Argument("digest", CharField)).values_list(*columns(Camera))
-)
 
 
 def lots_of(user: Visitor) -> QuerySet[Lot]:
@@ -50,7 +46,7 @@ def new_token(prefix: str) -> tuple[str, str]:
 
 
 def api_token(authorization: str) -> ApiToken | None:
-    tokens = ApiToken.objects.filter(digest=_bearer_digest(authorization), user__is_active=True)
+    tokens = ApiToken.objects.filter(digest=bearer_digest(authorization), user__is_active=True)
     unexpired = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
     return tokens.filter(unexpired).select_related("user").first()
 
@@ -64,12 +60,7 @@ def user_with_token(authorization: str) -> User | None:
     return token.user
 
 
-def camera_with_token(authorization: str) -> Camera | None:
-    rows = _CAMERA.rows(digest=_bearer_digest(authorization))
-    return instance(Camera, iter(rows[0])) if rows else None
-
-
-def _bearer_digest(authorization: str) -> str:
+def bearer_digest(authorization: str) -> str:
     scheme, _, token = authorization.partition(" ")
     return digest_of(token.strip() if scheme.lower() == "bearer" else "")
 

@@ -27,6 +27,19 @@ class Argument(models.Expression):
         return "%s", (self,)
 
 
+class Keys(Argument):
+    """Stands for a list of keys, on the right of an `in` lookup."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, models.JSONField)
+
+    def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "(SELECT value FROM json_each(%s))", (self,)
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "(SELECT jsonb_array_elements(%s)::bigint)", (self,)
+
+
 class _Statement(NamedTuple):
     sql: str
     parameters: Sequence[Any]

@@ -28,7 +28,7 @@ def _application() -> Any:
         path("ws/lots/<slug:slug>/", LotConsumer.as_asgi()),
         re_path("", NoSuchSocket.as_asgi()),
     ]
-    http = PublicGateway(FrameDoor(WSGIMiddleware(wsgi), wsgi))
+    http = PublicGateway(FrameDoor(WSGIMiddleware(wsgi)))
     return ProtocolTypeRouter({"http": http, "websocket": URLRouter(sockets)})
 
 

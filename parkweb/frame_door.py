@@ -11,11 +11,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Any
 
-import orjson
 from a2wsgi.wsgi import build_environ
+from django.core.handlers.exception import convert_exception_to_response
 from django.core.handlers.wsgi import WSGIHandler
+from django.urls import resolve
 
 from occupancy import metrics
+from occupancy.refusals import refusal
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -30,16 +32,26 @@ UPLOAD_S = 60
 # A frame that has waited this long is better replaced by its camera's next one.
 WAIT_S = 2
 _THREADS = 3
+_BUSY = refusal(503, "busy", "The server has too many frames. Send the next one.")
+_TOO_SLOW = refusal(408, "too_slow", f"A frame has {UPLOAD_S} s to arrive. Send the next one.")
 
 
 class _Busy(Exception):
     pass
 
 
+class _ViewAlone(WSGIHandler):
+    """Django without its middleware, which is for browsers."""
+
+    def load_middleware(self, is_async: bool = False) -> None:
+        view = resolve(_PATH).func
+        self._middleware_chain = convert_exception_to_response(lambda sent: view(sent).render())
+
+
 class FrameDoor:
-    def __init__(self, inner: Callable[..., Awaitable[None]], django: WSGIHandler) -> None:
+    def __init__(self, inner: Callable[..., Awaitable[None]]) -> None:
         """`inner` gets every other request."""
-        self._inner, self._django = inner, django
+        self._inner, self._django = inner, _ViewAlone()
         self._held_bytes = 0
         self._threads = ThreadPoolExecutor(_THREADS, "frames")
 
@@ -54,11 +66,9 @@ class FrameDoor:
             status, headers, body = await self._answer(scope, b"".join(chunks))
         except _Busy:
             metrics.count("frames_turned_away")
-            status, headers, body = _refusal(503, "busy", "The server has too many frames.")
+            status, headers, body = _BUSY
         except TimeoutError:
-            status, headers, body = _refusal(
-                408, "too_slow", f"A frame has {UPLOAD_S} s to arrive."
-            )
+            status, headers, body = _TOO_SLOW
         finally:
             self._held_bytes -= sum(map(len, chunks))
         await send({"type": "http.response.start", "status": status, "headers": headers})
@@ -87,15 +97,12 @@ class FrameDoor:
             raise _Busy
         response = self._django(environ, lambda *_: None)  # type: ignore[arg-type]
         with closing(response):
+            body = b"".join(response)
+            response["Content-Length"], response["X-Content-Type-Options"] = len(body), "nosniff"
             headers = [(name.encode(), value.encode("latin-1")) for name, value in response.items()]
-            return response.status_code, headers, b"".join(response)
+            return response.status_code, headers, body
 
 
 def _length_of(scope: Message) -> int:
     length: bytes = dict(scope["headers"]).get(b"content-length", b"")
     return int(length) if length.isdigit() else 0
-
-
-def _refusal(status: int, code: str, detail: str) -> _Answer:
-    body = orjson.dumps({"detail": f"{detail} Send the next one.", "code": code})
-    return status, [(b"content-type", b"application/json")], body

@@ -5,16 +5,20 @@ from typing import Any
 
 from django.conf import settings
 from django.core.cache.backends.redis import RedisCache, RedisCacheClient
-from redis import Redis
+from redis import ConnectionPool, Redis
 
 # Each capture has a thread of its own, and redis-py refuses the 101st connection by default.
 _MAX_CONNECTIONS = 5000
 
 
+def new_pool() -> ConnectionPool:
+    options: Any = settings.CACHES["default"]["OPTIONS"]
+    return ConnectionPool.from_url(settings.REDIS_URL, max_connections=_MAX_CONNECTIONS, **options)
+
+
 @cache
 def shared_client() -> Redis:
-    options: Any = settings.CACHES["default"]["OPTIONS"]
-    return Redis.from_url(settings.REDIS_URL, max_connections=_MAX_CONNECTIONS, **options)
+    return Redis.from_pool(new_pool())
 
 
 class _SharedClient(RedisCacheClient):

@@ -5,6 +5,7 @@ backlog that others could share. Threads suit the work: it releases the GIL, and
 survive a fork.
 """
 
+import gc
 import sys
 import threading
 import time
@@ -46,6 +47,7 @@ def working(threads: Mapping[str, int]) -> Iterator[None]:
             threading.Thread(target=worker.start, name=queue, daemon=True).start()
             if not started.acquire(timeout=_STARTING_S):
                 raise RuntimeError(f"the {queue} worker did not start")
+    gc.freeze()  # Or each full collection would walk all of Django, with frames waiting.
     try:
         yield
     finally:

@@ -13,6 +13,7 @@ from occupancy.api.errors import TooLarge
 from occupancy.api.scoped import validated
 from occupancy.api.wire import check_body_size
 from occupancy.pipeline.intake import receive_frame
+from occupancy.pipeline.loading import camera_with_digest
 from occupancy.vision.frames import MAX_FRAME_BYTES
 
 _IMAGE = {"type": "string", "format": "binary"}
@@ -41,7 +42,8 @@ class PushFrame(views.APIView):
     )
     def post(self, request: Request) -> Response:
         """Sends one frame, as the whole body or as the one file of a multipart form."""
-        camera = access.camera_with_token(request.headers.get("Authorization", ""))
+        digest = access.bearer_digest(request.META.get("HTTP_AUTHORIZATION", ""))
+        camera, viewpoints = camera_with_digest(digest)
         if not camera or camera.source != "push":
             raise exceptions.AuthenticationFailed("The camera token is wrong or has been replaced.")
         if not camera.is_enabled:
@@ -55,5 +57,5 @@ class PushFrame(views.APIView):
         is_form = request.content_type.startswith("multipart/")
         body: Any = next(iter(request.FILES.values()), None) if is_form else request.stream
         data = body.read() if body else b""
-        receive_frame(camera, data, timezone.now(), options.get("viewpoint"))
+        receive_frame(camera, data, timezone.now(), options.get("viewpoint"), viewpoints)
         return Response(status=202)

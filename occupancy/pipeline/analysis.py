@@ -3,6 +3,7 @@
 import logging
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from typing import Any
 
 import numpy as np
 from django.conf import settings
@@ -14,7 +15,7 @@ from occupancy.models import Camera, Viewpoint
 from occupancy.pipeline import frame_cache, references
 from occupancy.pipeline.changes import Change
 from occupancy.pipeline.clocks import MAX_SKEW
-from occupancy.pipeline.frame_cache import ReceivedFrame
+from occupancy.pipeline.frame_cache import Notes, ReceivedFrame
 from occupancy.pipeline.fusion import view_weights
 from occupancy.pipeline.loading import enabled_viewpoint
 from occupancy.pipeline.masking import with_current_masks
@@ -33,6 +34,8 @@ from occupancy.vision.usability import frame_fault
 
 logger = logging.getLogger(__name__)
 
+_LATE = timedelta(seconds=2)
+
 
 @dataclass(frozen=True)
 class AnalysedFrame:
@@ -45,26 +48,35 @@ class AnalysedFrame:
     """As stored. They fit `received.frame` whenever the reading knows any slot."""
     reading: FrameReading
     changes: list[Change]
+    notes: Notes
+    """Observers may add their own."""
+    waiting: dict[str, Any]
+    is_late: bool
+    """The workers are behind, so whatever can be left undone should be."""
 
 
 def analyse_frame(viewpoint_id: int, clock: datetime | None = None) -> None:
     """Given the worker's `clock`, it leaves a frame unread that is already stale."""
-    kept = frame_cache.claim_latest(viewpoint_id)
+    kept = frame_cache.kept_for(viewpoint_id)
     if not (kept and (viewpoint := enabled_viewpoint(viewpoint_id))):
         metrics.count("frames_dropped")
         return
-    if clock and not _is_current(viewpoint.camera, clock - kept.received.received_at):
+    age = clock - kept.received.received_at if clock else timedelta()
+    # In a backlog, the first of a viewpoint's tasks has read the frame that the others would.
+    if viewpoint.read_at == kept.received.received_at or not _is_current(viewpoint.camera, age):
         metrics.count("frames_dropped")
         return
-    watch = kept.watch(viewpoint)
+    notes, watch = kept.notes, kept.notes.watch(viewpoint)
     received = _brought_up_to_date(viewpoint, kept.received, watch)
     camera, frame, now = viewpoint.camera, received.unaligned, received.received_at
     # Moving the outlines to the frame costs far less than moving the frame to them.
     views = slot_views_of(viewpoint, received.placement.motion)
     reader, model_fault = reader_and_fault(camera.lot)
+    # Other outlines or another model make remembered readings worthless.
+    gate_basis = viewpoint.revision, camera.lot.model_digest, bool(model_fault)
     try:
         with metrics.timed("reading"):
-            reading = _read(reader, received, views, kept.gate_memory(viewpoint))
+            reading = _read(reader, received, views, notes.get("gate", gate_basis))
     except BadInput as error:
         metrics.count("frames_unread")
         camera.report_fault(f"Frame not read: {error}")
@@ -87,15 +99,18 @@ def analyse_frame(viewpoint_id: int, clock: datetime | None = None) -> None:
     metrics.count("frames_read")
     if views.slots and not verdict.fault:
         watch = references.keep_up(viewpoint, received, watch)
-    frame_cache.remember(viewpoint, watch, reading.memory)
+    notes.set("watch", watch, viewpoint.referenced_at)
+    notes.set("gate", reading.memory, gate_basis)
     if verdict.trouble is not None:
         set_trouble(viewpoint, verdict.trouble, now, verdict.fault or "")
     fallback = model_fault and f"Read by the shipped model: {model_fault}"
     camera.report_fault(f"Frame unusable: {verdict.fault}" if verdict.fault else fallback)
     messages.send_to_members(camera.lot_id, {"type": "frame", "viewpoint": viewpoint.pk})
     outlines = slot_views_of(viewpoint).outlines
+    seen = viewpoint, received, views.slots, outlines, reading, changes
     with metrics.timed("observing"):
-        _tell_observers(AnalysedFrame(viewpoint, received, views.slots, outlines, reading, changes))
+        _tell_observers(AnalysedFrame(*seen, notes, kept.waiting, is_late=age > _LATE))
+        frame_cache.leave(viewpoint.pk, notes)
 
 
 def _is_current(camera: Camera, age: timedelta) -> bool:

@@ -6,7 +6,7 @@ Each viewpoint has one entry of each kind, so a backlog replaces old frames rath
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 from django.core.cache import cache
@@ -14,13 +14,13 @@ from django.core.cache import cache
 from occupancy.models import Viewpoint
 from occupancy.pipeline.watching import Fit, Look, Placement, Watch
 from occupancy.vision.frames import EncodedFrame, encode_frame
-from occupancy.vision.gating import GateMemory
 from occupancy.vision.masks import Masks
 from occupancy.vision.motion import STILL
 
 IN_FLIGHT_S = 60
 _KEPT_S = 3 * 3600
-_WATCHED_S = 2 * 24 * 3600
+_NOTED_S = 2 * 24 * 3600
+_WAITING = "agenda", "asked", "surveyed"
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,33 @@ class ReceivedFrame:
         return encode_frame(self.placement.motion.undone(pixels, cv2.BORDER_CONSTANT))
 
 
+@dataclass
+class Notes:
+    """What a frame leaves for its viewpoint's next. A note holds only while its `basis` does."""
+
+    _by_name: dict[str, tuple[object, Any]] = field(default_factory=dict)
+
+    def get(self, name: str, basis: object = None) -> Any:
+        held, value = self._by_name.get(name, (None, None))
+        return value if held == basis else None
+
+    def set(self, name: str, value: object, basis: object = None) -> None:
+        self._by_name[name] = basis, value
+
+    def watch(self, viewpoint: Viewpoint) -> Watch:
+        """A new reference frame starts a new watch."""
+        return self.get("watch", viewpoint.referenced_at) or Watch()
+
+
+class Kept(NamedTuple):
+    """A viewpoint's entries, fetched in one visit to the cache."""
+
+    received: ReceivedFrame
+    notes: Notes
+    waiting: dict[str, Any]
+    """By kind: what surveys and managers have left for its frames, or None."""
+
+
 def put_latest(viewpoint_id: int, received: ReceivedFrame) -> None:
     cache.set(f"received:{viewpoint_id}", received, _KEPT_S)
 
@@ -51,54 +78,18 @@ def latest(viewpoint_id: int) -> ReceivedFrame | None:
     return received
 
 
-def latest_fitting(viewpoint_id: int) -> ReceivedFrame | None:
-    """For reading with the stored outlines: None when they do not fit the latest frame."""
-    received = latest(viewpoint_id)
-    return received if received and received.placement.fits_outlines else None
+def kept_for(viewpoint_id: int) -> Kept | None:
+    keys = [f"{kind}:{viewpoint_id}" for kind in ("received", "notes", *_WAITING)]
+    received, notes, *waiting = map(cache.get_many(keys).get, keys)
+    if not received:
+        return None
+    return Kept(received, notes or Notes(), dict(zip(_WAITING, waiting, strict=True)))
 
 
-class Kept(NamedTuple):
-    """A viewpoint's entries, fetched in one visit to the cache."""
-
-    received: ReceivedFrame
-    watched: tuple[datetime | None, Watch] | None
-    gated: tuple[tuple[int, str], GateMemory | None] | None
-
-    def watch(self, viewpoint: Viewpoint) -> Watch:
-        return _current_watch(viewpoint, self.watched)
-
-    def gate_memory(self, viewpoint: Viewpoint) -> GateMemory | None:
-        return self.gated[1] if self.gated and self.gated[0] == _validity(viewpoint) else None
-
-
-def claim_latest(viewpoint_id: int) -> Kept | None:
-    """With the newest frame, unless another task has already taken it."""
-    keys = [f"{kind}:{viewpoint_id}" for kind in ("received", "watch", "gate")]
-    received, watched, gated = map(cache.get_many(keys).get, keys)
-    if received and cache.add(
-        f"claim:{viewpoint_id}:{received.received_at.timestamp()}", 1, IN_FLIGHT_S
-    ):
-        return Kept(received, watched, gated)
-    return None
-
-
-def remember(viewpoint: Viewpoint, watch: Watch, memory: GateMemory | None) -> None:
-    entries = {
-        f"watch:{viewpoint.pk}": (viewpoint.referenced_at, watch),
-        f"gate:{viewpoint.pk}": (_validity(viewpoint), memory),
-    }
-    cache.set_many(entries, _WATCHED_S)
-
-
-def _validity(viewpoint: Viewpoint) -> tuple[int, str]:
-    """Other outlines or another model make remembered readings worthless."""
-    return viewpoint.revision, viewpoint.camera.lot.model_digest
+def leave(viewpoint_id: int, notes: Notes) -> None:
+    cache.set(f"notes:{viewpoint_id}", notes, _NOTED_S)
 
 
 def watch_of(viewpoint: Viewpoint) -> Watch:
-    return _current_watch(viewpoint, cache.get(f"watch:{viewpoint.pk}"))
-
-
-def _current_watch(viewpoint: Viewpoint, watched: tuple[datetime | None, Watch] | None) -> Watch:
-    """A new reference frame starts a new watch."""
-    return watched[1] if watched and watched[0] == viewpoint.referenced_at else Watch()
+    notes: Notes = cache.get(f"notes:{viewpoint.pk}") or Notes()
+    return notes.watch(viewpoint)

@@ -29,11 +29,20 @@ _storing = threading.Semaphore(4)
 
 
 def receive_frame(
-    camera: Camera, data: bytes, received_at: datetime, viewpoint_id: int | None = None
+    camera: Camera,
+    data: bytes,
+    received_at: datetime,
+    viewpoint_id: int | None = None,
+    viewpoints: list[Viewpoint] | None = None,
 ) -> None:
-    """Queues a frame for analysis. A bad one is reported on its camera and raises BadInput."""
+    """Queues a frame for analysis. A bad one is reported on its camera and raises BadInput.
+
+    `viewpoints` are all of the camera's, if they have been loaded already.
+    """
+    viewpoints = viewpoints or viewpoints_of(camera)
     try:
-        frames = frames_by_view(camera, data, received_at, viewpoint_id)
+        chosen = [each for each in viewpoints if viewpoint_id in (None, each.pk)]
+        frames = _placed(chosen, data, received_at)
     except BadInput as error:
         metrics.count("frames_refused")
         camera.report_fault(f"Frame refused: {error}")
@@ -45,10 +54,18 @@ def receive_frame(
             _queue(viewpoint, received)
         else:
             misfits[viewpoint] = received
+    if len(viewpoints) == 1 and _is_read_in_time(viewpoints[0], received_at):
+        return
     heard_for = note_frame(camera, received_at)
     for viewpoint, received in misfits.items():
         if _is_overdue(viewpoint, received_at, heard_for):
             _queue(viewpoint, received)
+
+
+def _is_read_in_time(viewpoint: Viewpoint, now: datetime) -> bool:
+    """If so, its readings show well enough that its camera is heard from."""
+    camera, read_at = viewpoint.camera, viewpoint.read_at
+    return bool(read_at and now - read_at < camera.reading_lifetime / 2 and not camera.is_offline)
 
 
 def _queue(viewpoint: Viewpoint, received: ReceivedFrame) -> None:
@@ -57,11 +74,16 @@ def _queue(viewpoint: Viewpoint, received: ReceivedFrame) -> None:
 
 
 def frames_by_view(
-    camera: Camera, data: bytes, received_at: datetime, viewpoint_id: int | None = None
+    camera: Camera, data: bytes, received_at: datetime
 ) -> dict[Viewpoint, ReceivedFrame]:
     """The frame, placed and masked, for its viewpoint; for all of a tour's when it fits none."""
-    viewpoints = viewpoints_of(camera)
-    if not (chosen := [each for each in viewpoints if viewpoint_id in (None, each.pk)]):
+    return _placed(viewpoints_of(camera), data, received_at)
+
+
+def _placed(
+    chosen: list[Viewpoint], data: bytes, received_at: datetime
+) -> dict[Viewpoint, ReceivedFrame]:
+    if not chosen:
         raise BadInput("the camera has no such viewpoint")
     watches = {viewpoint: frame_cache.watch_of(viewpoint) for viewpoint in chosen}
     with metrics.timed("placing"):

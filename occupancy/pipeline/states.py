@@ -7,9 +7,10 @@ from datetime import datetime
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import DateTimeField, JSONField, Max, Q, QuerySet
+from django.db.models import CharField, DateTimeField, JSONField, Max, Q, QuerySet
+from django.db.models.functions import Coalesce
 
-from occupancy.compiled import Argument, Compiled, columns, instance
+from occupancy.compiled import Argument, Compiled, Keys, columns, instance
 from occupancy.live import messages
 from occupancy.models import Cause, Lot, Slot, SlotView, State, StateChange, Viewpoint
 from occupancy.notices.outbox import note_changes
@@ -38,6 +39,12 @@ _STORE_READINGS = Compiled(
 )
 _READINGS_OF_VIEW = Compiled(fresh_readings(Viewpoint.objects.filter(pk__in=_OVERLAPPING), _NOW))
 _BELIEFS_OF_VIEW = Compiled(Slot.objects.filter(pk__in=_IN_VIEW).values_list(*_BELIEFS))
+_BELIEVE = Compiled(
+    Slot.objects.filter(pk__in=Keys("keys")),
+    state=Argument("state", CharField),
+    doubted_since=Argument("doubted_since", DateTimeField),
+    state_since=Coalesce(Argument("changed_at", DateTimeField), "state_since"),
+)
 
 
 @contextmanager
@@ -151,8 +158,7 @@ def _settle(
             # Another camera's later frame may have been read first, and history keeps its order.
             changed_at = max(changed_at, since or now)
     for (belief, changed), keys in updates.items():
-        stamp = {"state_since": changed_at} if changed else {}
-        Slot.objects.filter(pk__in=keys).update(**belief._asdict(), **stamp)
+        _BELIEVE.update(keys=keys, changed_at=changed_at if changed else None, **belief._asdict())
     if changes:
         StateChange.objects.bulk_create(
             StateChange(slot_id=c.slot, at=changed_at, state=c.after, cause=c.cause)

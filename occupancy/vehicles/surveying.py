@@ -13,7 +13,6 @@ from django.core.files.storage import default_storage
 from occupancy.alerts.zones import resting_zones
 from occupancy.live import messages
 from occupancy.models import Alert, Viewpoint, ViewSurvey
-from occupancy.pipeline.analysis import AnalysedFrame
 from occupancy.pipeline.masking import with_current_masks
 from occupancy.pipeline.readers import vehicle_reader
 from occupancy.pipeline.states import locked_lot, settle_blocked
@@ -31,14 +30,6 @@ from occupancy.vision.surveying import survey_frame
 from occupancy.vision.units import slot_odds
 
 Followed = list[tuple[Track, int | None]]
-
-
-def observe(analysed: AnalysedFrame) -> None:
-    """A frame observer. An unusable frame says nothing about vehicles either."""
-    p_occupied = dict(zip(analysed.slots, analysed.reading.known(), strict=True))
-    if any(p is not None for p in p_occupied.values()):
-        chosen = ChosenFrame(analysed.received, analysed.viewpoint.revision, p_occupied)
-        pacing.offer(analysed.viewpoint.pk, chosen, bool(analysed.changes))
 
 
 def survey_viewpoint(viewpoint_id: int) -> None:

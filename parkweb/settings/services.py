@@ -32,7 +32,8 @@ def _postgresql(url: str) -> dict[str, Any]:
             "DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME, "
             "with any symbols in the password percent-encoded"
         )
-    return {**database, "OPTIONS": _POSTGRESQL_TIMEOUTS | database.get("OPTIONS", {})}
+    options = _POSTGRESQL_TIMEOUTS | database.get("OPTIONS", {})
+    return {**database, "ENGINE": "parkweb.postgresql", "OPTIONS": options}
 
 
 DATABASES: dict[str, Any]
@@ -82,10 +83,8 @@ else:
             "CONFIG": {"hosts": [{"address": REDIS_URL, **_REDIS_TIMEOUTS}], "prefix": "parkweb"},
         }
     }
-    CELERY_BROKER_URL = REDIS_URL
+    CELERY_BROKER_URL = REDIS_URL.partition("?")[0]  # For its log; the transport connects itself.
+    CELERY_BROKER_TRANSPORT = "parkweb.redis_broker:Transport"
     # Whatever must not be lost is a row that the scheduler queues again, so Redis need not track
     # acknowledgements.
-    CELERY_BROKER_TRANSPORT_OPTIONS = _REDIS_TIMEOUTS | {
-        "ack_emulation": False,
-        "priority_steps": [0],
-    }
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"ack_emulation": False, "priority_steps": [0]}

@@ -13,7 +13,7 @@ CAMERA_SOURCES = {
 SLOT_READER = "occupancy.vision.reading.SlotReader"
 VEHICLE_READER = "occupancy.vision.vehicles.VehicleReader"
 FRAME_OBSERVERS = [
-    "occupancy.vehicles.surveying.observe",
+    "occupancy.vehicles.pacing.observe",
     "occupancy.editor.proposing.sample",
     "occupancy.desk.observing.observe",
     "training.labels.collection.collect",

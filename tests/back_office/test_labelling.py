@@ -16,8 +16,8 @@ def answer(installed, admin, answers):
 def test_a_camera_keeps_the_pair_around_a_debounced_change(installed):
     installed.camera.interval_s = 4
     installed.camera.save()
-    for second in range(0, 60, 4):
-        installed.show(lot.frame(WITH_A2 if second >= 36 else lot.SOME) + bytes(second), second)
+    for second in range(0, 200, 4):
+        installed.show(lot.frame(WITH_A2 if second >= 172 else lot.SOME) + bytes(second), second)
     kept = Label.objects.filter(slot__name="A2").order_by("frame__taken_at")
     assert list(kept.values_list("frame__origin", "occupied", "source")) == [
         ("periodic", False, "model"),

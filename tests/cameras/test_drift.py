@@ -53,7 +53,7 @@ def test_a_small_shift_is_compensated_for_readers_observers_and_viewers(installe
     assert (alerts(), installed.states(30)) == ([], lot.states(OTHERS))
     assert observed[-1].outlines.fingerprint == lot.OUTLINES.fingerprint
     shown = admin.get(f"{installed.api}/viewpoints/{installed.viewpoint.pk}/frame/").content
-    later = frame_cache.latest_fitting(installed.viewpoint.pk).frame.data
+    later = frame_cache.latest(installed.viewpoint.pk).frame.data
     stored = installed.lot.training_frames.get(origin="after_change")
     assert (
         max(map(offset_of, (observed[-1].received.frame.data, shown, later, stored.read()))) < 0.003
@@ -66,7 +66,7 @@ def test_a_large_shift_gives_unknown_and_one_alert_until_the_camera_is_put_back(
     for second in (30, 60):
         installed.show(moved(lot.frame(), right=0.15), second)
         assert (alerts(), installed.states(second)) == ([("camera_moved", True)], ALL_UNKNOWN)
-        assert frame_cache.latest_fitting(installed.viewpoint.pk) is None
+        assert not frame_cache.latest(installed.viewpoint.pk).placement.fits_outlines
         cache.clear()
     assert "moved by 15%" in installed.camera.fault
     installed.show(lot.frame(), 90)

@@ -1,7 +1,6 @@
 import asyncio
 
 import pytest
-from django.core.wsgi import get_wsgi_application
 
 from parkweb import frame_door
 from parkweb.frame_door import FrameDoor
@@ -22,7 +21,7 @@ async def status_of(door, *messages):
 
 @pytest.fixture
 def door(transactional_db):
-    return FrameDoor(None, get_wsgi_application())
+    return FrameDoor(None)
 
 
 def test_stalled_uploads_hold_up_no_other_and_are_ended(door, monkeypatch):

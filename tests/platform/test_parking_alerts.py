@@ -38,7 +38,7 @@ CORRECTED = [*PARKED, car("A6")]
 @pytest.fixture(autouse=True)
 def watched(installed, settings):
     settings.VEHICLE_READER = "tests.support.vehicles.ExactReader"
-    settings.FRAME_OBSERVERS = ["occupancy.vehicles.surveying.observe"]
+    settings.FRAME_OBSERVERS = ["occupancy.vehicles.pacing.observe"]
     Lot.objects.update(grace_s=60)
     installed.camera.lot.refresh_from_db()
 

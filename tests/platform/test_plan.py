@@ -18,7 +18,7 @@ TRUE_PLAN = {name: bay.corners * (1, -1) for name, bay in BAYS.items()}
 @pytest.fixture(autouse=True)
 def watched(installed, settings):
     settings.VEHICLE_READER = "tests.support.vehicles.ExactReader"
-    settings.FRAME_OBSERVERS = ["occupancy.vehicles.surveying.observe"]
+    settings.FRAME_OBSERVERS = ["occupancy.vehicles.pacing.observe"]
 
 
 @pytest.fixture

@@ -122,9 +122,9 @@ def postgresql_service():
             yield server
 
 
-def redis_service(folder):
+def redis_service(folder, *options):
     port, server = free_port(), program("redis-server", "valkey-server")
-    command = [server, "--bind", "127.0.0.1", "--port", port, "--save", ""]
+    command = [server, "--bind", "127.0.0.1", "--port", port, "--save", "", *options]
     url = f"redis://127.0.0.1:{port}/0"
     return Service(url, "Ready to accept connections", command, folder / "redis.log")
 

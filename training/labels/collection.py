@@ -24,12 +24,15 @@ from training.models import CollectionSettings, Label, Origin, Source, TrainingF
 _PERIOD = timedelta(minutes=30)
 # Every change of a busy lot would fill its budget within hours, all in the same light.
 _BETWEEN_PAIRS = timedelta(minutes=10)
+# The frame that waits for a change to pair it with is replaced this often.
+_SAME_LIGHT = timedelta(minutes=2)
 _REMEMBERED_S = 2 * 3600
 
 
 @dataclass(frozen=True)
 class _Sighting:
     received: ReceivedFrame
+    revision: int
     readings: list[float | None]
     signatures: Array
 
@@ -39,115 +42,112 @@ class _Plan(NamedTuple):
     pair_at: datetime
     """A change before this is not kept."""
     remembered_at: datetime | None = None
-    turn: int = 0
 
 
 def collect(analysed: AnalysedFrame) -> None:
     """A frame observer."""
     viewpoint, signatures = analysed.viewpoint, analysed.reading.signatures
-    if signatures is None:
+    if signatures is None or analysed.is_late:
         return
-    now = _Sighting(analysed.received, analysed.reading.known(), signatures)
-    at, prefix = analysed.received.received_at, _memory_prefix(viewpoint)
-    plan = (before := cache.get(prefix)) or _Plan(at, at)
-    entries: dict[str, object] = {}
+    now = _Sighting(analysed.received, viewpoint.revision, analysed.reading.known(), signatures)
+    at = analysed.received.received_at
+    plan = analysed.notes.get("collecting", viewpoint.revision) or _Plan(at, at)
     # Gaps are uneven, or cameras that started together would store frames together for ever.
     if at >= plan.periodic_at:
         _keep(analysed, now, Origin.PERIODIC, range(len(analysed.slots)))
         plan = plan._replace(periodic_at=at + _PERIOD * random.uniform(0.75, 1.25))
-    if at >= plan.pair_at and _keep_pair(analysed, now):
-        plan = plan._replace(pair_at=at + _BETWEEN_PAIRS * random.uniform(1, 2))
-    # Two frames a debouncing time apart, so that one of them predates any change.
-    debounce = timedelta(seconds=viewpoint.camera.lot.debounce_s)
-    is_wanted = at >= plan.pair_at - 2 * debounce - viewpoint.camera.reading_lifetime
-    if is_wanted and (not plan.remembered_at or abs(at - plan.remembered_at) > debounce):
-        entries[f"{prefix}:{plan.turn}"] = now
-        plan = plan._replace(remembered_at=at, turn=1 - plan.turn)
-    if plan != before:
-        cache.set_many(entries | {prefix: plan}, _REMEMBERED_S)
+    renewed_after = _SAME_LIGHT + 2 * timedelta(seconds=viewpoint.camera.lot.debounce_s)
+    if plan.remembered_at and _keep_pair(analysed, now):
+        plan = _Plan(plan.periodic_at, at + _BETWEEN_PAIRS * random.uniform(1, 2))
+    elif at >= (plan.remembered_at + renewed_after if plan.remembered_at else plan.pair_at):
+        cache.set(_remembered_key(viewpoint), now, _REMEMBERED_S)
+        plan = plan._replace(remembered_at=at)
+    analysed.notes.set("collecting", plan, viewpoint.revision)
 
 
 def _keep_pair(analysed: AnalysedFrame, now: _Sighting) -> bool:
-    """Whether a car has come or gone."""
+    """Whether a car has come or gone since the remembered frame."""
     flips = {
         analysed.slots.index(change.slot): change.before
         for change in analysed.changes
         if {change.before, change.after} == {"free", "occupied"}
     }
-    if not flips:
+    earlier: _Sighting | None = cache.get(_remembered_key(analysed.viewpoint)) if flips else None
+    if not earlier or earlier.revision != now.revision:
         return False
-    _keep(analysed, now, Origin.AFTER_CHANGE, flips)
-    for sighting in _remembered(analysed.viewpoint):
-        before = [i for i, state in flips.items() if state_of(sighting.readings[i]) == state]
-        _keep(analysed, sighting, Origin.BEFORE_CHANGE, before)
-        flips = {index: state for index, state in flips.items() if index not in before}
+    if not (changed := [i for i, old in flips.items() if state_of(earlier.readings[i]) == old]):
+        return False
+    _keep(analysed, now, Origin.AFTER_CHANGE, changed)
+    _keep(analysed, earlier, Origin.BEFORE_CHANGE, changed)
+    cache.delete(_remembered_key(analysed.viewpoint))
     return True
 
 
-def _remembered(viewpoint: Viewpoint) -> list[_Sighting]:
-    """Newest first."""
-    kept = cache.get_many([f"{_memory_prefix(viewpoint)}:{turn}" for turn in (0, 1)]).values()
-    return sorted(kept, key=lambda sighting: sighting.received.received_at, reverse=True)
-
-
-def forget_remembered(viewpoint: Viewpoint) -> None:
-    """Those of earlier revisions too, which stay in the cache until they expire."""
-    prefixes = [f"collecting:{viewpoint.pk}:{each}" for each in range(viewpoint.revision + 1)]
-    cache.delete_many([f"{prefix}{part}" for prefix in prefixes for part in ("", ":0", ":1")])
-
-
-def _memory_prefix(viewpoint: Viewpoint) -> str:
-    return f"collecting:{viewpoint.pk}:{viewpoint.revision}"
+def _remembered_key(viewpoint: Viewpoint) -> str:
+    return f"before:{viewpoint.pk}"
 
 
 def _keep(
     analysed: AnalysedFrame, sighting: _Sighting, origin: Origin, indices: Iterable[int]
 ) -> None:
     """Stores the frame, with the model's labels for the slot views at `indices`."""
-    if not (readings := {i: p for i in indices if (p := sighting.readings[i]) is not None}):
+    viewpoint, lot = analysed.viewpoint, analysed.viewpoint.camera.lot
+    labels = [
+        Label(
+            slot_id=analysed.slots[index],
+            outline=analysed.outlines.polygons[index].tolist(),
+            occupied=p_occupied >= 0.5,
+            source=Source.MODEL,
+            p_occupied=p_occupied,
+            signature=sighting.signatures[index].tobytes(),
+        )
+        for index in indices
+        if (p_occupied := sighting.readings[index]) is not None
+    ]
+    if not (labels and CollectionSettings.of(lot).budget_mb):
         return
     # A remembered frame may be older than a mask.
-    received = with_current_masks(analysed.viewpoint, sighting.received)
-    data = received.frame.data
-    with new_files() as files, locked_lot(analysed.viewpoint.camera.lot_id) as lot:
-        is_stored = lot.training_frames.filter(digest=digest_of(data)).exists()
-        if not (is_stored or make_room(lot, len(data))):
-            return
-        frame = frame_of(files, lot, analysed.viewpoint, received, origin)
-        labelled = set(frame.labels.values_list("slot", flat=True))
-        Label.objects.bulk_create(
-            Label(
-                frame=frame,
-                slot_id=analysed.slots[index],
-                outline=analysed.outlines.polygons[index].tolist(),
-                occupied=p_occupied >= 0.5,
-                source=Source.MODEL,
-                p_occupied=p_occupied,
-                signature=sighting.signatures[index].tobytes(),
-            )
-            for index, p_occupied in readings.items()
-            if analysed.slots[index] not in labelled
-        )
+    received = with_current_masks(viewpoint, sighting.received)
+    with new_files() as files:
+        # Other frames wait for the lock, so the file is written first.
+        new = _unsaved(files, lot, viewpoint, received, origin)
+        with locked_lot(lot.pk):
+            frame = lot.training_frames.filter(digest=new.digest).first()
+            if frame:
+                labelled = set(frame.labels.values_list("slot", flat=True))
+                labels = [label for label in labels if label.slot_id not in labelled]
+            elif make_room(lot, new.size_bytes):
+                (frame := new).save()
+            if frame:
+                for label in labels:
+                    label.frame = frame
+                Label.objects.bulk_create(labels)
+    if not frame or frame.storage_key != new.storage_key:
+        default_storage.delete(new.storage_key)
 
 
 def frame_of(
     files: NewFiles, lot: Lot, viewpoint: Viewpoint, received: ReceivedFrame, origin: Origin
 ) -> TrainingFrame:
     """The lot's copy of a received frame, stored now if it has none. Lock the lot first."""
-    data = received.frame.data
-    if not (frame := lot.training_frames.filter(digest=digest_of(data)).first()):
-        suffix = received.frame.media_type.removeprefix("image/").replace("jpeg", "jpg")
-        frame = files.frame(
-            lot,
-            data,
-            viewpoint=viewpoint,
-            camera_name=viewpoint.camera.name,
-            name=f"{received.received_at:%Y-%m-%d_%H_%M_%S}.{suffix}",
-            taken_at=received.received_at,
-            origin=origin,
-        )
-        frame.save()
+    if not (frame := lot.training_frames.filter(digest=digest_of(received.frame.data)).first()):
+        (frame := _unsaved(files, lot, viewpoint, received, origin)).save()
     return frame
+
+
+def _unsaved(
+    files: NewFiles, lot: Lot, viewpoint: Viewpoint, received: ReceivedFrame, origin: Origin
+) -> TrainingFrame:
+    suffix = received.frame.media_type.removeprefix("image/").replace("jpeg", "jpg")
+    return files.frame(
+        lot,
+        received.frame.data,
+        viewpoint=viewpoint,
+        camera_name=viewpoint.camera.name,
+        name=f"{received.received_at:%Y-%m-%d_%H_%M_%S}.{suffix}",
+        taken_at=received.received_at,
+        origin=origin,
+    )
 
 
 def collected_frames(lot: Lot) -> QuerySet[TrainingFrame]:

@@ -21,7 +21,6 @@ from occupancy.models import (
 from occupancy.pipeline import frame_cache
 from occupancy.pipeline.states import locked_lot
 from training.labels import uploads
-from training.labels.collection import forget_remembered
 from training.labels.discarding import delete_files, discard_alert_pictures, discard_frames
 from training.models import Label, LabelImport, Origin, TrainingFrame
 from training.models.jobs import UNFINISHED
@@ -29,8 +28,8 @@ from training.models.labels import DiscardedFile
 
 # A reference frame is chosen up to this long after it arrived.
 _REVIEWED_WITHIN = timedelta(minutes=30)
-# Cached copies that surveys, realignment and slot finding work on. They go whatever their time.
-_WORKING_COPIES = ("chosen", "realignment", "samples", "sampled")
+# Cached copies that collecting, realignment and slot finding work on. They go whatever their time.
+_WORKING_COPIES = ("before", "realignment", "samples", "sampled")
 _FILES_FOR_S = 10
 
 
@@ -144,9 +143,8 @@ class Erasure:
 
     def _forget_cached(self) -> None:
         keys = [f"received:{key}" for key in self._showing()]
-        for viewpoint in self._viewpoints.only("revision"):
-            keys += [f"{kind}:{viewpoint.pk}" for kind in _WORKING_COPIES]
-            forget_remembered(viewpoint)
+        for key in self._viewpoints.values_list("pk", flat=True):
+            keys += [f"{kind}:{key}" for kind in _WORKING_COPIES]
         cache.delete_many(keys)
 
 
