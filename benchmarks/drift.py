@@ -175,7 +175,7 @@ def main() -> None:
         import parkweb.celery  # noqa: F401  The pipeline queues tasks, which nothing takes here.
 
         settings.FRAME_OBSERVERS = []
-        head = ["Frames", "Movement", "Errors", "Accuracy", "Points", "Uncompensated"]
+        head = ["Frames", "Movement", "Errors", "Accuracy", "Points", "Gated alone"]
         print_table(head, (row for item in sets.items() for row in accuracy_rows(*item, reader)))
         sets["UFPR05, in one run"] = [together]
         head = ["Frames", "Count", "Unread", "Alerts", "15%: moved at once", "By the third frame"]

@@ -13,14 +13,13 @@ from benchmarks.common import (
 )
 from occupancy.vision.frames import decode_frame, inspect_frame
 from occupancy.vision.model_file import ModelFile
-from occupancy.vision.outlines import Outlines
 from occupancy.vision.reading import SlotReader
 from training.formats.dataset import LabelledFrame
 from training.learning.scores import Confusion
 
 
 def replay(reader: SlotReader, frames: list[LabelledFrame], gated: bool) -> tuple[object, ...]:
-    polygons, memory = outlines_of(frames[0]).polygons, None
+    outlines, memory = outlines_of(frames[0]), None
     decoding, reading_time = Stopwatch(), Stopwatch()
     truth, probabilities, classified = [], [], 0
     for frame in frames:
@@ -28,7 +27,7 @@ def replay(reader: SlotReader, frames: list[LabelledFrame], gated: bool) -> tupl
         with decoding:
             decode_frame(data)
         with reading_time:
-            reading = reader.read(inspect_frame(data), Outlines(polygons), memory)
+            reading = reader.read(inspect_frame(data), outlines, memory)
         memory = reading.memory if gated else None
         classified += reading.classified
         for label, probability in zip(frame.labels, reading.probabilities, strict=True):
@@ -38,7 +37,7 @@ def replay(reader: SlotReader, frames: list[LabelledFrame], gated: bool) -> tupl
     score = Confusion.of(np.array(truth), np.array(probabilities))
     return (
         "on" if gated else "off",
-        f"{classified / (len(frames) * len(polygons)):.0%}",
+        f"{classified / (len(frames) * len(outlines)):.0%}",
         f"{score.errors} of {score.total:,} ({score.errors / score.total:.2%})",
         reading_time.mean_ms,
         decoding.mean_ms,

@@ -21,10 +21,11 @@ from occupancy.vision.frames import decode_frame, inspect_frame
 from occupancy.vision.ground import lengths, mid_lines
 from occupancy.vision.layout import parse_layout
 from occupancy.vision.model_file import ModelFile
+from occupancy.vision.odds import fused
 from occupancy.vision.outlines import Outlines
 from occupancy.vision.parking_rules import JudgedVehicle
 from occupancy.vision.surveying import Surveyor
-from occupancy.vision.units import fused, slot_odds
+from occupancy.vision.units import slot_odds
 from occupancy.vision.vehicles import VehicleReader
 from training.formats.dataset import LabelledFrame
 from training.formats.kitti import read_boxes
@@ -100,7 +101,7 @@ def slot_errors(
     for frame in frames:
         pixels, outlines = decode_frame(frame.read()), Outlines([o for o, _ in frame.known])
         survey, site = surveyor_of(outlines.polygons, reader).survey(pixels)
-        units = slot_odds([each.vehicle for each in survey.vehicles], site)
+        units = slot_odds(survey, site)
         reading = classifier.read(pixels, outlines)
         centres = np.array([bool(standing_in(o, survey.vehicles)) for o in outlines.polygons])
         answers = np.array([reading, centres, units, fused(reading, units)]) >= 0.5

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -21,7 +22,6 @@ from occupancy.vision.patches import outline_mask, oversampling, placed_squares
 from occupancy.vision.reading import SlotReader
 
 NetworkLoader = Callable[[ModelFile, NetworkSpec], nn.Module]
-_CACHED_LAYOUTS = 4096
 _SMALLEST_GRAPH = 32
 _PATCHES_AT_ONCE = 4096
 # About 64 frames of 720p, which take 0.7 GB on the device as floats.
@@ -69,7 +69,7 @@ class TorchClassifier:
         for spec in model.manifest.networks:
             network = load_network(model, spec).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
             self._networks[spec.name] = _Replayed(network) if device.type == "cuda" else network
-        self._squares: dict[tuple[object, ...], _Squares] = {}
+        self._squares = WeakKeyDictionary[Outlines, dict[object, _Squares]]()
 
     def read(self, requests: Sequence[Request]) -> list[Array]:
         """For each request, the probability that each of its chosen slots is occupied."""
@@ -112,23 +112,14 @@ class TorchClassifier:
     def _squares_of(self, request: Request, size: int) -> _Squares:
         """Worked out once per layout by the CPU's own geometry, so that both paths cut alike."""
         outlines, frame_size = request.outlines, (request.frame.width, request.frame.height)
-        if (key := (outlines.fingerprint, frame_size, size)) not in self._squares:
-            if len(self._squares) >= _CACHED_LAYOUTS:
-                del self._squares[next(iter(self._squares))]
-            placed = list(
-                placed_squares(
-                    outlines, np.arange(len(outlines)), frame_size, self._manifest.context
-                )
-            )
-            boxes = np.array(
-                [
-                    (*corner, *(corner + side), oversampling(side / size))
-                    for corner, side, _ in placed
-                ]
-            )
+        known = self._squares.setdefault(outlines, {})
+        if (key := (frame_size, size)) not in known:
+            every = np.arange(len(outlines))
+            placed = list(placed_squares(outlines, every, frame_size, self._manifest.context))
+            boxes = [(*at, *(at + side), oversampling(side / size)) for at, side, _ in placed]
             masks = np.stack([outline_mask(outline, size) for _, _, outline in placed])
-            self._squares[key] = _Squares(boxes, torch.from_numpy(masks).to(self._device))
-        return self._squares[key]
+            known[key] = _Squares(np.array(boxes), torch.from_numpy(masks).to(self._device))
+        return known[key]
 
 
 def decode_frames(frames: Sequence[EncodedFrame], device: torch.device) -> Tensor:
@@ -160,7 +151,7 @@ class BatchingReader(SlotReader):
     """Frames that arrive while the device is busy form its next batch; none waits on a timer."""
 
     def __init__(self, model: ModelFile, load_network: NetworkLoader, device: torch.device) -> None:
-        self._classifier = TorchClassifier(model, load_network, device)
+        self._on_device = TorchClassifier(model, load_network, device)
         self._waiting: list[tuple[Request, Future[Array]]] = []
         self._device_turn = threading.Lock()
 
@@ -176,7 +167,7 @@ class BatchingReader(SlotReader):
 
     def _run(self, batch: list[tuple[Request, Future[Array]]]) -> None:
         try:
-            readings = self._classifier.read([request for request, _ in batch])
+            readings = self._on_device.read([request for request, _ in batch])
         except Exception as error:
             if len(batch) == 1:
                 batch[0][1].set_exception(error)

@@ -5,9 +5,10 @@ from typing import Any
 from occupancy.vision.arrays import Image, Outline
 from occupancy.vision.drawing import draw_box
 from occupancy.vision.layout import Layout
+from occupancy.vision.odds import fused
 from occupancy.vision.reading import state_of
 from occupancy.vision.surveying import Surveyor
-from occupancy.vision.units import fused, slot_odds
+from occupancy.vision.units import slot_odds
 from occupancy.vision.vehicles import VehicleReader
 
 
@@ -38,7 +39,7 @@ class VehicleReport:
         line["not_judged"] = {self._names[index]: why for index, why in survey.unjudged.items()}
         if site.calibration.doubt:
             line["calibration"] = site.calibration.doubt
-        odds = slot_odds([each.vehicle for each in survey.vehicles], site)
+        odds = slot_odds(survey, site)
         for slot, p_units in zip(line["slots"], odds, strict=True):
             if slot["p_occupied"] is not None:
                 p_occupied = round(float(fused(slot["p_occupied"], p_units)), 4)

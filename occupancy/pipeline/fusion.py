@@ -11,8 +11,8 @@ from django.db.models import Expression, QuerySet
 
 from occupancy.models import Viewpoint
 from occupancy.vision.arrays import Array
+from occupancy.vision.odds import fused
 from occupancy.vision.outlines import Outlines
-from occupancy.vision.units import fused
 
 # The networks gain nothing from a slot thicker than this.
 _WELL_SEEN_PX = 32

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from occupancy.vehicles.calibrating import Ground
-from occupancy.vision.arrays import Array
+from occupancy.vision.ground import lengths
 
 _LANDMARKS = 8
 
@@ -21,17 +21,17 @@ class Bearings(BaseModel):
 
     @classmethod
     def of(cls, footprint: list[list[float]], ground: Ground) -> Self:
-        centres, middle = _centres_px(ground), np.mean(footprint, axis=0) * ground.frame_size
-        nearest = sorted(centres, key=lambda key: float(np.linalg.norm(centres[key] - middle)))
+        centres, middle = ground.centres_px, np.mean(footprint, axis=0) * ground.frame_size
+        nearest = np.argsort(lengths(centres - middle), kind="stable")[:_LANDMARKS].tolist()
         return cls(
             referenced_at=ground.viewpoint.referenced_at,
             frame_size=ground.frame_size,
-            landmarks={key: centres[key].round(1).tolist() for key in nearest[:_LANDMARKS]},
+            landmarks={ground.slots[index]: centres[index].round(1).tolist() for index in nearest},
         )
 
     def carried(self, corners: list[list[float]], ground: Ground) -> list[list[float]]:
         """Moves 0-1 corners as the outlines have moved, by a realignment or by hand."""
-        centres = _centres_px(ground)
+        centres = dict(zip(ground.slots, ground.centres_px, strict=True))
         if not (keys := [key for key in self.landmarks if key in centres]):
             return corners
         before, now = (
@@ -43,8 +43,3 @@ class Bearings(BaseModel):
             matrix = np.column_stack([np.eye(2), (now - before).mean(axis=0)])
         moved = (np.array(corners) * self.frame_size) @ matrix[:, :2].T + matrix[:, 2]
         return (moved / ground.frame_size).round(5).tolist()
-
-
-def _centres_px(ground: Ground) -> dict[int, Array]:
-    outlines = zip(ground.slots, ground.outlines.polygons, strict=True)
-    return {key: polygon.mean(axis=0) * ground.frame_size for key, polygon in outlines}

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from occupancy.live import messages
 from occupancy.models import ViewCalibration, Viewpoint
+from occupancy.vision.arrays import Array
 from occupancy.vision.boxes import Sightings
 from occupancy.vision.calibration import Calibration, Hints, calibrate
 from occupancy.vision.evidence import Vehicles
@@ -48,15 +49,19 @@ class Ground:
         return self.viewpoint.frame_width, self.viewpoint.frame_height
 
     @cached_property
+    def centres_px(self) -> Array:
+        return self.outlines.centres * self.frame_size
+
+    @cached_property
     def zones(self) -> Layout:
         """The layout's fields besides slots."""
         return Layout(slots=[], **self.viewpoint.ground)
 
-    @property
+    @cached_property
     def hints(self) -> Hints:
         return Hints.model_validate(self.viewpoint.ground | self.stored.hints)
 
-    @property
+    @cached_property
     def basis(self) -> str:
         return digest(self.outlines.fingerprint.hex(), self.frame_size, self.hints.model_dump())
 
@@ -74,11 +79,9 @@ class Ground:
 
     def refined(self, sightings: Sightings, now: datetime) -> Calibration:
         """Calibrates again only with clearly more vehicles, so that the plan soon holds still."""
-        calibration, stored, count = (
-            self.calibrated(),
-            self.stored,
-            len(Vehicles(sightings).sightings),
-        )
+        calibration, stored = self.calibrated(), self.stored
+        # Matched points settle the view alone.
+        count = 0 if self.hints.points else len(Vehicles(sightings).sightings)
         retry = calibration.doubt and now - (stored.calibrated_at or now) > _RETRY_IN_DOUBT
         if not count or not (retry or count >= _MORE_VEHICLES * stored.vehicles_tried):
             return calibration
@@ -87,7 +90,7 @@ class Ground:
     def _calibrate(
         self, sightings: Sightings | None, vehicles_tried: int, before: Calibration | None = None
     ) -> Calibration:
-        calibration = calibrate(self.outlines, self.frame_size, self.hints, sightings)
+        calibration = calibrate(self.outlines, self.frame_size, self.hints, sightings, before)
         if before and calibration.doubt and not before.doubt:
             calibration = before
         elif sightings is not None:

@@ -10,13 +10,18 @@ from occupancy.vision.arrays import Array, Image, Outline
 from occupancy.vision.outlines import box_outline
 
 _THUMBNAIL_PX = 8
-_OVERSAMPLING = 6
+_SIDE_PX = 6 * _THUMBNAIL_PX
+_SQUARE = box_outline(0, 0, _SIDE_PX, _SIDE_PX).astype(np.float32)
 _SCENE_STRIDE = 16
 # Correlations, and differences in grey levels.
 _ALIKE = 0.75, 28
 _UNCHANGED = 0.92, 14
 _OTHER_DIFFERENCE = 55
 _SAME_LIGHT = 12
+
+
+def light_of(pixels: Image) -> float:
+    return round(max(float(pixels[::_SCENE_STRIDE, ::_SCENE_STRIDE].mean()), 1), 1)
 
 
 class Looks(BaseModel):
@@ -27,15 +32,13 @@ class Looks(BaseModel):
     """The whole frame's mean brightness."""
 
     @classmethod
-    def of(cls, pixels: Image, window: Outline) -> Self:
-        """`window` is four corners in 0-1 image coordinates."""
-        side = _THUMBNAIL_PX * _OVERSAMPLING
+    def of(cls, pixels: Image, window: Outline, light: float) -> Self:
+        """`window` is four corners in 0-1 image coordinates, and `light` the frame's `light_of`."""
         corners = (window * pixels.shape[1::-1]).astype(np.float32)
-        warp = cv2.getPerspectiveTransform(corners, box_outline(0, 0, side, side).astype("f4"))
-        patch = cv2.warpPerspective(pixels, warp, (side, side), borderMode=cv2.BORDER_REPLICATE)
+        warp = cv2.getPerspectiveTransform(corners, _SQUARE)
+        patch = cv2.warpPerspective(pixels, warp, (_SIDE_PX,) * 2, borderMode=cv2.BORDER_REPLICATE)
         thumbnail = cv2.resize(patch, (_THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_AREA)
-        light = pixels[::_SCENE_STRIDE, ::_SCENE_STRIDE].mean()
-        return cls(thumbnail=thumbnail.tobytes(), light=round(max(light, 1), 1))
+        return cls(thumbnail=thumbnail.tobytes(), light=light)
 
     def is_like(self, other: "Looks") -> bool:
         """Whatever stands there has not moved. A sudden change of light can deny it."""

@@ -3,9 +3,9 @@
 import secrets
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
 from typing import Any
 
+import cv2
 import numpy as np
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -16,13 +16,14 @@ from occupancy.models import Alert, Viewpoint, ViewSurvey
 from occupancy.pipeline.masking import with_current_masks
 from occupancy.pipeline.readers import vehicle_reader
 from occupancy.pipeline.states import locked_lot, settle_blocked
-from occupancy.plan import LotPlan
 from occupancy.vehicles import pacing
 from occupancy.vehicles.bearings import Bearings
 from occupancy.vehicles.calibrating import Ground, digest
 from occupancy.vehicles.incidents import Incidents, Offence, dump_tracks, load_tracks
 from occupancy.vehicles.pacing import ChosenFrame
+from occupancy.vehicles.plans import plan_for_locating
 from occupancy.vehicles.tracking import Period, Sighting, Track, follow
+from occupancy.vision.boxes import corners_of
 from occupancy.vision.drawing import draw_vehicle
 from occupancy.vision.frames import encode_jpeg
 from occupancy.vision.parking_rules import JudgedVehicle, Rules, excused
@@ -30,6 +31,7 @@ from occupancy.vision.surveying import survey_frame
 from occupancy.vision.units import slot_odds
 
 Followed = list[tuple[Track, int | None]]
+_RENEWED = "vehicles", "unjudged", "odds"
 
 
 def survey_viewpoint(viewpoint_id: int) -> None:
@@ -53,7 +55,9 @@ class _Surveyor:
         ground, self.at = self.ground, self.chosen.received.received_at
         self.viewpoint, self.lot = ground.viewpoint, ground.viewpoint.camera.lot
         self.grace = timedelta(seconds=self.lot.grace_s)
-        self.pixels = with_current_masks(self.viewpoint, self.chosen.received).frame.decode()
+        received = with_current_masks(self.viewpoint, self.chosen.received)
+        drift = received.placement.motion
+        self.pixels = drift.undone(received.unaligned.decode(), cv2.BORDER_CONSTANT)
         sightings = vehicle_reader().sight(self.pixels)
         self.calibration = ground.refined(sightings, self.at)
         self.camera = self.calibration.camera
@@ -63,10 +67,10 @@ class _Surveyor:
         )
         self.resting = resting_zones(self.viewpoint, self.at)
         self.judged = excused(self.judged, self.site.no_parking, self.resting)
-        self.vehicles = [each.vehicle for each in self.judged.vehicles]
+        self._plan = plan_for_locating(self.lot)
 
     def survey(self) -> None:
-        previous = ViewSurvey.objects.filter(pk=self.viewpoint.pk).first()
+        previous = ViewSurvey.objects.defer(*_RENEWED).filter(pk=self.viewpoint.pk).first()
         if previous and previous.surveyed_at >= self.at:
             return
         row = self._row(previous)
@@ -135,7 +139,7 @@ class _Surveyor:
         )
 
     def _odds(self) -> dict[int, tuple[float, float]]:
-        odds = zip(self.ground.slots, slot_odds(self.vehicles, self.site).tolist(), strict=True)
+        odds = zip(self.ground.slots, slot_odds(self.judged, self.site).tolist(), strict=True)
         return {
             slot: (round(p_units, 4), p_reading)
             for slot, p_units in odds
@@ -160,23 +164,26 @@ class _Surveyor:
 
     def _period(self) -> Period:
         keys = self.ground.slots
-        sightings = [self._sighting(judged) for judged in self.judged.vehicles]
+        sightings = self._sightings()
         occupied = {key for key, p in self.chosen.p_occupied.items() if p is None or p >= 0.5}
         hidden = {keys[index] for index, why in self.judged.unjudged.items() if why == "hidden"}
         explained = {key for sighting in sightings for key in sighting.slots}
         to_ground = self.camera.to_ground if self.camera else np.asarray
         return Period(self.at, self.pixels, to_ground, sightings, (occupied | hidden) - explained)
 
-    def _sighting(self, judged: JudgedVehicle) -> Sighting:
-        assert self.camera
-        vehicle = judged.vehicle
-        waist = np.column_stack([vehicle.footprint, np.full(4, vehicle.size[2] / 2)])
-        return Sighting(
-            footprint=judged.footprint,
-            window=self.camera.to_image(waist),
-            slots=[self.ground.slots[index] for index in judged.slots],
-            violates=judged.violation is not None if judged.judged else None,
-        )
+    def _sightings(self) -> list[Sighting]:
+        if not (self.camera and (vehicles := self.judged.vehicles)):
+            return []
+        waists = corners_of([each.vehicle for each in vehicles]).reshape(-1, 2, 4, 3).mean(axis=1)
+        return [
+            Sighting(
+                footprint=each.footprint,
+                window=window,
+                slots=[self.ground.slots[index] for index in each.slots],
+                violates=each.violation is not None if each.judged else None,
+            )
+            for each, window in zip(vehicles, self.camera.to_image(waists), strict=True)
+        ]
 
     def _offences(self, followed: Followed, incidents: Incidents) -> list[Offence]:
         offences = []
@@ -218,10 +225,6 @@ class _Surveyor:
             "violation": judged.violation,
             "overhang_m": round(float(judged.overhang_m), 2),
         }
-
-    @cached_property
-    def _plan(self) -> LotPlan:
-        return LotPlan(self.lot)
 
     def _next_due(self, row: ViewSurvey, followed: Followed) -> datetime:
         if row.blocked != row.last_blocked:

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
 
 from occupancy.vehicles.bearings import Bearings
-from occupancy.vehicles.looks import Looks
+from occupancy.vehicles.looks import Looks, light_of
 from occupancy.vision.arrays import Array, Image, Outline
 
 # Two vehicles' centres are never this close, and one vehicle's estimates seldom further apart.
@@ -44,6 +45,13 @@ class Period:
     sightings: Sequence[Sighting]
     may_hide_vehicles: set[int]
     """Slots that are out of sight, or that read as occupied with no vehicle found in them."""
+
+    def looks_in(self, window: Outline) -> Looks:
+        return Looks.of(self.pixels, window, self._light)
+
+    @cached_property
+    def _light(self) -> float:
+        return light_of(self.pixels)
 
 
 class Track(BaseModel):
@@ -97,7 +105,7 @@ def follow(tracks: Sequence[Track], period: Period) -> list[tuple[Track, int | N
     matches = _nearest_pairs(distances)
     followed: list[tuple[Track, int | None]] = []
     for number, track in enumerate(tracks):
-        looks, index = Looks.of(period.pixels, np.array(track.window)), matches.get(number)
+        looks, index = period.looks_in(np.array(track.window)), matches.get(number)
         if index is not None and not _is_replaced(track, looks):
             _see(track, period.sightings[index], looks, distances[number, index], period)
             followed.append((track, index))
@@ -166,7 +174,7 @@ def _place_of(sighting: Sighting, period: Period) -> dict[str, Any]:
     return {
         "footprint": sighting.footprint.round(5).tolist(),
         "window": sighting.window.round(5).tolist(),
-        "looks": Looks.of(period.pixels, sighting.window),
+        "looks": period.looks_in(sighting.window),
     }
 
 

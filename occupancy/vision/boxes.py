@@ -1,6 +1,5 @@
 """Vehicles as 3D boxes: as an image shows them, and standing on the ground."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -12,11 +11,12 @@ from occupancy.vision.arrays import Array
 from occupancy.vision.ground import Projection, lengths, rotated
 
 SQUARE = np.array([[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]])
+_CUBE = np.column_stack([np.tile(SQUARE / 2, (2, 1)), np.repeat([0, 1], 4)])
 # What the ground says of a box's sides is believed within this factor of what its anchor says.
 _SIZE_SLACK = 1.15
 # Beyond this factor it cannot be a vehicle on this ground, but a poster, or one on another road.
 _IMPLAUSIBLE = 1.7
-_MAX_SHARED, _ENOUGH_TO_SCALE = 0.25, 5
+_MAX_SHARED, _TOUCHING_M, _ENOUGH_TO_SCALE = 0.25, 6, 5
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,20 @@ class Vehicle:
 
     @cached_property
     def footprint(self) -> Array:
-        return rotated(SQUARE * self.size[:2] / 2, self.heading) + self.centre
+        return self.corners[:4, :2]
 
     @property
     def corners(self) -> Array:
         """(8, 3): the footprint's, then those above them."""
-        return np.column_stack([np.tile(self.footprint, (2, 1)), np.repeat([0, self.size[2]], 4)])
+        return corners_of([self])[0]
+
+
+def corners_of(vehicles: Sequence[Vehicle]) -> Array:
+    """(vehicles, 8, 3): each one's `corners`."""
+    numbers = np.array([(*v.centre, v.heading, *v.size) for v in vehicles]).reshape(-1, 1, 6)
+    offsets = _CUBE * numbers[..., 3:]
+    ground = rotated(offsets[..., :2], numbers[..., 2]) + numbers[..., :2]
+    return np.concatenate([ground, offsets[..., 2:]], axis=-1)
 
 
 @dataclass(frozen=True)
@@ -112,14 +120,16 @@ class Sightings:
 
 def _without_collisions(vehicles: list[Vehicle]) -> list[Vehicle]:
     """Two cannot stand on one spot, so the less sure is a shadow or parts of its neighbours."""
-    kept: list[tuple[Vehicle, Array]] = []
-    for vehicle in sorted(vehicles, key=lambda vehicle: -vehicle.score):
-        footprint, (length, width, _) = vehicle.footprint.astype(np.float32), vehicle.size
-        near = (ground for other, ground in kept if math.dist(other.centre, vehicle.centre) < 6)
-        shared = sum(cv2.intersectConvexConvex(footprint, ground)[0] for ground in near)
-        if shared < _MAX_SHARED * length * width:
-            kept.append((vehicle, footprint))
-    return [vehicle for vehicle, _ in kept]
+    ranked = sorted(vehicles, key=lambda vehicle: -vehicle.score)
+    footprints = corners_of(ranked)[:, :4, :2].astype(np.float32)
+    centres, kept = footprints.mean(axis=1), dict[int, Vehicle]()
+    for index, centre in enumerate(centres):
+        near = np.flatnonzero(lengths(centres[:index] - centre) < _TOUCHING_M).tolist()
+        others = (footprints[other] for other in near if other in kept)
+        shared = sum(cv2.intersectConvexConvex(footprints[index], other)[0] for other in others)
+        if shared < _MAX_SHARED * ranked[index].size[0] * ranked[index].size[1]:
+            kept[index] = ranked[index]
+    return list(kept.values())
 
 
 def box_axes(camera: Projection, centres: Array, headings: Array, sizes: Array) -> Array:

@@ -113,9 +113,9 @@ def calibrate(
     frame_size: tuple[int, int],
     hints: Hints,
     sightings: Sightings | None = None,
-    start: GroundCamera | None = None,
+    earlier: Calibration | None = None,
 ) -> Calibration:
-    """`start`, a settled camera of the same view, spares the search for a first guess."""
+    """An `earlier` one of the same view, if it is settled, spares the search for a first guess."""
     aspect = frame_size[1] / frame_size[0]
     bays = Bays(outlines, aspect, hints.slot_width_m, hints.slot_length_m)
     vehicles = Vehicles(sightings) if sightings else None
@@ -133,6 +133,7 @@ def calibrate(
     def misfits(numbers: Array) -> Array:
         return residuals(camera_of(numbers, aspect), evidence, hints)
 
+    start = earlier.camera if earlier and not earlier.doubt else None
     starts = [numbers_of(start)] if start else _first_guesses(aspect, scale_of, misfits)
     fits = [
         least_squares(misfits, numbers, bounds=(BOUNDS[0], BOUNDS[1]), ftol=5e-3, max_nfev=25)

@@ -7,6 +7,7 @@ import numpy as np
 from occupancy.vision.arrays import Array, Image, Patches
 from occupancy.vision.graph import Graph
 from occupancy.vision.model_file import Manifest, ModelFile, NetworkSpec
+from occupancy.vision.odds import sigmoid
 from occupancy.vision.outlines import Outlines
 from occupancy.vision.patches import cut_patches
 
@@ -14,10 +15,6 @@ from occupancy.vision.patches import cut_patches
 _BATCH = 12
 # A reread costs as much as eight first readings, so a hard frame's are capped to keep it quick.
 _REREAD_SHARE, _MIN_REREADS = 0.07, 7
-
-
-def sigmoid(logits: Array) -> Array:
-    return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
 def run_cascade(

@@ -10,6 +10,8 @@ from scipy import fft
 
 from occupancy.vision.arrays import Array
 
+_PACKED_UNIT = 127
+
 
 @cache
 def _taper(height: int, width: int) -> Array:
@@ -32,11 +34,20 @@ def _weights(height: int, width: int) -> Array:
 
 
 def template_of(tiles: Array) -> Array:
-    return _phases(tiles).conj() * _weights(*tiles.shape[1:])
+    return _phases(tiles).conj()
+
+
+def packed(template: Array) -> Array:
+    """int8, and a quarter of the size, for keeping."""
+    return np.round(template.view(np.float32) * _PACKED_UNIT).astype(np.int8)
+
+
+def unpacked(template: Array) -> Array:
+    return (template * np.float32(1 / _PACKED_UNIT)).view(np.complex64)
 
 
 def correlate(tiles: Array, template: Array) -> Array:
-    return fft.irfft2(_phases(tiles) * template, tiles.shape[1:])
+    return fft.irfft2(_phases(tiles) * template * _weights(*tiles.shape[1:]), tiles.shape[1:])
 
 
 def peaks_of(surfaces: Array) -> tuple[Array, Array]:

@@ -5,13 +5,14 @@ mislead some tiles, so only a movement that several of them agree on counts.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from occupancy.vision.arrays import Array, Image
-from occupancy.vision.correlation import correlate, peaks_of, template_of
+from occupancy.vision.correlation import correlate, packed, peaks_of, template_of, unpacked
 from occupancy.vision.frames import EncodedFrame
 from occupancy.vision.motion import STILL, Motion
 
@@ -80,7 +81,8 @@ class Landmarks:
 
     def hold(self, grey: Image, expected: Motion) -> bool:
         """Whether a few scattered tiles, bar one, are plainly where `expected` puts them."""
-        shifts, peaks = peaks_of(self._surfaces(grey, expected, self._scouts))
+        tiles = _tiles(expected.undone(grey), self._scouts)
+        shifts, peaks = peaks_of(correlate(tiles, unpacked(self._scouts_template)))
         held = (peaks >= _MIN_PEAK) & (np.hypot(*shifts.T) < _DEADBAND * self.size[0])
         return bool(held.sum() >= _MIN_AGREEING)
 
@@ -100,17 +102,21 @@ class Landmarks:
 
     def resemble(self, grey: Image, expected: Motion) -> bool:
         around = np.arange(-1, 2)
-        surfaces = self._surfaces(grey, expected, self._corners)
+        surfaces = self._surfaces(grey, expected)
         peaks = surfaces[:, around[:, None], around].max(axis=(1, 2))
         return bool(np.median(peaks) >= _MIN_MEDIAN_PEAK)
 
-    def _surfaces(self, grey: Image, guess: Motion, corners: Array) -> Array:
-        # Templates are quick to make, and five times the picture's size to keep for every camera.
-        template = template_of(_tiles(self._grey, corners))
-        return correlate(_tiles(guess.undone(grey), corners), template)
+    @cached_property
+    def _scouts_template(self) -> Array:
+        return packed(template_of(_tiles(self._grey, self._scouts)))
+
+    def _surfaces(self, grey: Image, guess: Motion) -> Array:
+        # This one is seldom needed, and five times the picture's size to keep for every camera.
+        template = template_of(_tiles(self._grey, self._corners))
+        return correlate(_tiles(guess.undone(grey), self._corners), template)
 
     def _refined(self, grey: Image, guess: Motion) -> Match | None:
-        shifts, peaks = peaks_of(self._surfaces(grey, guess, self._corners))
+        shifts, peaks = peaks_of(self._surfaces(grey, guess))
         clear = peaks >= _MIN_PEAK
         needed = max(_MIN_AGREEING, _MIN_SUPPORT * len(clear))
         if clear.sum() < needed:
@@ -190,5 +196,5 @@ def _best(*matches: Match | None) -> Match | None:
 
 
 def _tiles(grey: Image, corners: Array) -> Array:
-    windows = np.lib.stride_tricks.sliding_window_view(grey, (_TILE_PX, _TILE_PX))
-    return windows[corners[:, 1], corners[:, 0]].astype(np.float32)
+    tiles = [grey[y : y + _TILE_PX, x : x + _TILE_PX] for x, y in corners.tolist()]
+    return np.array(tiles, np.float32)

@@ -39,7 +39,7 @@ class Motion:
         return cv2.perspectiveTransform(np.asarray(corners, np.float64)[None], self.matrix)[0]
 
     def of_all(self, outlines: Outlines) -> Outlines:
-        return outlines if self == STILL else Outlines([self.of(p) for p in outlines.polygons])
+        return outlines if self == STILL else outlines.mapped(self.of)
 
     def undone(self, image: Image, border: int = cv2.BORDER_REPLICATE) -> Image:
         """The image as the camera would have taken it from its reference position."""
@@ -47,7 +47,10 @@ class Motion:
             return image
         size = image.shape[1], image.shape[0]
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpPerspective(image, self.in_pixels(size), size, None, flags, border)
+        matrix = self.in_pixels(size)
+        if self.entries[6:] == (0, 0, 1):
+            return cv2.warpAffine(image, matrix[:2], size, None, flags, border)
+        return cv2.warpPerspective(image, matrix, size, None, flags, border)
 
     def distance(self, other: "Motion", aspect: float) -> float:
         """How far apart the two put a corner of the frame at most, in frame widths."""

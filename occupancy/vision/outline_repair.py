@@ -39,4 +39,5 @@ def checked_zone(corners: ArrayLike) -> Outline:
 
 def _without_repeats(corners: ArrayLike) -> Outline:
     outline = checked_outline(corners)
-    return checked_outline(outline[(outline != np.roll(outline, 1, axis=0)).any(axis=1)])
+    is_new = (outline != outline[np.arange(len(outline)) - 1]).any(axis=1)
+    return outline if is_new.all() else checked_outline(outline[is_new])

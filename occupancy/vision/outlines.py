@@ -1,8 +1,9 @@
 """Slot outlines in 0-1 image coordinates."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -28,14 +29,15 @@ def checked_outline(corners: ArrayLike) -> Outline:
         raise BadInput("an outline is a list of [x, y] corners")
     if not 3 <= len(outline) <= MAX_CORNERS:
         raise BadInput(f"an outline has 3 to {MAX_CORNERS} corners, not {len(outline)}")
-    if outline.min() < -EDGE_MARGIN or outline.max() > 1 + EDGE_MARGIN:
+    low, high = outline.min(), outline.max()
+    if low < -EDGE_MARGIN or high > 1 + EDGE_MARGIN:
         raise BadInput("corners are fractions of the frame's width and height, from 0 to 1")
-    if area_of(_hull(outline)) < MIN_AREA:
+    if area_of(hull := _hull(outline)) < MIN_AREA:
         raise BadInput("the outline encloses no area")
-    if overlap(outline, WHOLE_FRAME) == 0:
+    if (low < 0 or high > 1) and overlap(outline, WHOLE_FRAME) == 0:
         raise BadInput("the outline lies outside the frame")
     # Four corners clicked in reading order make a bow tie; the slot meant is their hull.
-    if len(outline) == 4 and len(hull := _hull(outline)) == 4:
+    if len(outline) == 4 and len(hull) == 4:
         crossed = area_of(outline) < 0.99 * area_of(hull)
         return np.round(hull.astype(np.float64), 6) if crossed else outline
     return outline
@@ -79,14 +81,31 @@ class Outlines:
     def __len__(self) -> int:
         return len(self.polygons)
 
+    def mapped(self, to_points: Callable[[Array], Array]) -> "Outlines":
+        """With all of their corners passed through one call, as (corners, 2)."""
+        if not self.polygons:
+            return self
+        corners, starts = to_points(np.concatenate(self.polygons)), self._starts.tolist()
+        return Outlines([corners[start:end] for start, end in pairwise(starts)])
+
     @cached_property
     def bounds(self) -> Array:
         """(slots, 2, 2): each outline's top-left and bottom-right."""
+        return np.stack([self._reduced(np.minimum), self._reduced(np.maximum)], axis=1)
+
+    @cached_property
+    def centres(self) -> Array:
+        """(slots, 2): the mean of each outline's corners."""
+        return self._reduced(np.add) / np.diff(self._starts)[:, None]
+
+    def _reduced(self, how: np.ufunc) -> Array:
         if not self.polygons:
-            return np.empty((0, 2, 2))
-        corners = np.concatenate(self.polygons)
-        starts = np.cumsum([0, *map(len, self.polygons[:-1])])
-        return np.stack([pick.reduceat(corners, starts) for pick in (np.minimum, np.maximum)], 1)
+            return np.empty((0, 2))
+        return how.reduceat(np.concatenate(self.polygons), self._starts[:-1])
+
+    @property
+    def _starts(self) -> Array:
+        return np.cumsum([0, *map(len, self.polygons)])
 
     @cached_property
     def quads(self) -> Array:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
 from pydantic import BaseModel, Field
 
 from occupancy.vision.arrays import Array, Outline
-from occupancy.vision.boxes import Vehicle
+from occupancy.vision.boxes import Vehicle, corners_of
 from occupancy.vision.ground import cross, lengths
 from occupancy.vision.site import Site
 from occupancy.vision.visibility import Reason, unjudged_slots, widths_px
@@ -25,6 +25,7 @@ _MIN_VEHICLE_PX, _MAX_CUT_CORNERS = 14, 3
 _IN_SLOTS, _IN_SECOND_SLOT, _IN_ZONE = 0.25, 0.25, 0.3
 # Bumpers are rounded, so a car is at its full width only over this share of its length.
 _FULL_WIDTH = 0.7
+_FLANKS = (np.eye(4) * (1 + _FULL_WIDTH) + np.eye(4)[[1, 0, 3, 2]] * (1 - _FULL_WIDTH)) / 2
 
 
 class Rules(BaseModel, frozen=True):
@@ -61,11 +62,23 @@ class Survey:
         return {s for each in self.vehicles if each.violation == "two_slots" for s in each.slots}
 
 
+class _Seen(NamedTuple):
+    vehicle: Vehicle
+    on_ground: Array
+    footprint: Outline
+    shares: dict[int, float]
+    is_clear: bool
+
+
 def judge(vehicles: Sequence[Vehicle], site: Site, rules: Rules) -> Survey:
     unjudged = unjudged_slots(site, vehicles)
-    if not site.calibration.camera:
+    if not (site.calibration.camera and vehicles):
         return Survey([], unjudged)
-    judged = [_judged(vehicle, site, rules, unjudged) for vehicle in vehicles]
+    corners = corners_of(vehicles)
+    boxes = site.camera.to_image(corners)
+    columns = corners[:, :4, :2], boxes[:, :4], site.shares(vehicles)
+    seen = map(_Seen, vehicles, *columns, _are_clear(vehicles, boxes, site))
+    judged = [_judged(each, site, rules, unjudged) for each in seen]
     # Two cars do not fit in one slot, so a box that reaches into a taken one is misplaced.
     taken = {each.slots[0] for each in judged if each.judged and not each.violation}
     for index, each in enumerate(judged):
@@ -89,10 +102,8 @@ def excused(survey: Survey, zones: Sequence[Outline], is_resting: Sequence[bool]
     return replace(survey, vehicles=vehicles)
 
 
-def _judged(
-    vehicle: Vehicle, site: Site, rules: Rules, unjudged: dict[int, Reason]
-) -> JudgedVehicle:
-    footprint, shares = site.camera.to_image(vehicle.footprint), site.shares(vehicle)
+def _judged(found: _Seen, site: Site, rules: Rules, unjudged: dict[int, Reason]) -> JudgedVehicle:
+    vehicle, _, footprint, shares, is_clear = found
     violation: Violation | None = None
     slots, overhang, watched, is_plain = [], 0.0, True, True
     if sum(shares.values()) < _IN_SLOTS:
@@ -104,7 +115,7 @@ def _judged(
     else:
         home, *others = shares
         slots = [home]
-        overhang, excess, spread = overhang_m(vehicle, site, home, rules)
+        overhang, excess, spread = _overhang_m(found, site, home, rules)
         is_plain = not 0 < excess < _DOUBTED_SPREADS * spread
         if excess > 0:
             slots += [slot for slot in others if shares[slot] >= _IN_SECOND_SLOT]
@@ -113,31 +124,24 @@ def _judged(
         violation, watched = ("outside" if violation == "over_line" else violation), True
     # A car that reaches into a slot which the frame cuts may lie within the part that is not seen.
     seen = set(slots) - set(unjudged) if slots else unjudged.keys().isdisjoint(shares)
-    judged = (
-        watched
-        and seen
-        and is_plain
-        and not site.calibration.doubt
-        and _is_clear(vehicle, footprint, site)
-    )
+    judged = watched and seen and is_plain and is_clear and not site.calibration.doubt
     return JudgedVehicle(
         vehicle, footprint, slots, bool(judged), violation if judged else None, overhang
     )
 
 
-def overhang_m(vehicle: Vehicle, site: Site, slot: int, rules: Rules) -> tuple[float, float, float]:
+def _overhang_m(found: _Seen, site: Site, slot: int, rules: Rules) -> tuple[float, float, float]:
     """How far it reaches beyond the slot's lines and beyond what is allowed, and give or take."""
     width, length, axis = (column[slot] for column in site.shapes)
-    bay, corners = site.bays[slot] - site.centres[slot], vehicle.footprint - site.centres[slot]
-    ends = bay @ axis
-    at_ends = max((corners @ axis).max() - ends.max(), ends.min() - (corners @ axis).min())
-    flanks = corners + (corners[[1, 0, 3, 2]] - corners) * (1 - _FULL_WIDTH) / 2
-    at_sides = float(np.abs(cross(axis, flanks)).max() - width / 2)
+    bay, corners = site.bays[slot] - site.centres[slot], found.on_ground - site.centres[slot]
+    ends, reaches = (bay @ axis).tolist(), (corners @ axis).tolist()
+    at_ends = max(max(reaches) - max(ends), min(ends) - min(reaches))
+    at_sides = float(np.abs(cross(axis, _FLANKS @ corners)).max() - width / 2)
     allowed_at_sides = width * (rules.width_factor - 1) / 2 + rules.side_margin_m
     allowed_at_ends = length * (rules.length_factor - 1) / 2 + rules.end_margin_m
     excess, overhang, spread = max(
-        (at_sides - allowed_at_sides, at_sides, vehicle.spread_m[1]),
-        (at_ends - allowed_at_ends, at_ends, vehicle.spread_m[0]),
+        (at_sides - allowed_at_sides, at_sides, found.vehicle.spread_m[1]),
+        (at_ends - allowed_at_ends, at_ends, found.vehicle.spread_m[0]),
     )
     return max(float(overhang), 0.0), float(excess), spread
 
@@ -153,14 +157,11 @@ def _continues_a_row(vehicle: Vehicle, site: Site) -> bool:
     return bool((parallel & (lengths(places - vehicle.centre) < _UNDRAWN_WITHIN_M)).any())
 
 
-def _is_clear(vehicle: Vehicle, footprint: Outline, site: Site) -> bool:
-    return bool(
-        vehicle.score >= _SURE_SCORE
-        and vehicle.spread_m[1] <= _MAX_SPREAD_M
-        and widths_px(footprint, site.frame_size) >= _MIN_VEHICLE_PX
-        and np.count_nonzero(np.abs(site.camera.to_image(vehicle.corners) - 0.5) > 0.5)
-        <= _MAX_CUT_CORNERS
-    )
+def _are_clear(vehicles: Sequence[Vehicle], boxes: Array, site: Site) -> Array:
+    sure = [each.score >= _SURE_SCORE and each.spread_m[1] <= _MAX_SPREAD_M for each in vehicles]
+    large = widths_px(boxes[:, :4], site.frame_size) >= _MIN_VEHICLE_PX
+    whole = (np.abs(boxes - 0.5) > 0.5).sum(axis=(1, 2)) <= _MAX_CUT_CORNERS
+    return large & whole & sure
 
 
 def _share_in(footprint: Outline, polygon: Outline) -> float:

@@ -74,7 +74,8 @@ def cut_patches(
     if len(chosen) * _CONVERTED_PX_PER_PATCH > frame.shape[0] * frame.shape[1]:
         frame = cv2.cvtColor(frame, cv2.COLOR_BGR2BGRA)
     for patch, corner, side in zip(patches, corners.tolist(), sides.tolist(), strict=True):
-        patch[..., : frame.shape[2]] = sample_patch(frame, square_map(corner, side), size)
+        sample = sample_patch(frame, square_map(corner, side), size)
+        patch[:] = sample if frame.shape[2] == 4 else cv2.cvtColor(sample, cv2.COLOR_BGR2BGRA)
     patches[..., 3] = _masks(outlines, chosen, size_px, size, context)
     return patches
 

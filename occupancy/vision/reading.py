@@ -28,6 +28,8 @@ class FrameReading:
     """Pass it with the same outlines' next frame to skip unchanged slots."""
     signatures: Array | None = None
     classified: int = 0
+    pixels: Image | None = None
+    """The frame as it was decoded."""
 
     @classmethod
     def of_nothing(cls, outlines: Outlines, fault: str | None) -> "FrameReading":
@@ -45,14 +47,18 @@ def state_of(probability: float | None) -> str:
 
 def decode_for(frame: EncodedFrame, outlines: Outlines) -> tuple[Image, Image]:
     """The frame's pixels, no larger than these slots need, and its `analysis_grey`."""
-    shortest_px = outlines.longer_sides_px(frame.width, frame.height).min()
-    pixels = frame.decode(max_shrink=shortest_px / _MIN_SLOT_PX)
+    pixels = _as_small_as_needed(frame, outlines)
     return pixels, grey_for(pixels, outlines)
+
+
+def _as_small_as_needed(frame: EncodedFrame, outlines: Outlines) -> Image:
+    shortest_px = outlines.longer_sides_px(frame.width, frame.height).min()
+    return frame.decode(max_shrink=shortest_px / _MIN_SLOT_PX)
 
 
 def pixels_for(model: ModelFile, frame: EncodedFrame, outlines: Outlines) -> Image:
     """What the model reads. The papers' methods train on whole frames' detail, and get it all."""
-    return decode_for(frame, outlines)[0] if model.manifest.is_cascade else frame.decode()
+    return _as_small_as_needed(frame, outlines) if model.manifest.is_cascade else frame.decode()
 
 
 def grey_for(pixels: Image, outlines: Outlines) -> Image:
@@ -62,7 +68,7 @@ def grey_for(pixels: Image, outlines: Outlines) -> Image:
 
 class SlotReader:
     def __init__(self, model: ModelFile) -> None:
-        self.classifier = classifier_for(model)
+        self._classifier = classifier_for(model)
         self._wants_detail = not model.manifest.is_cascade
 
     def read(
@@ -90,11 +96,10 @@ class SlotReader:
         lit = thumbnails.max(axis=1) > _PITCH_BLACK
         seen = lit & (outlines.areas_px(frame.width, frame.height) >= _MIN_AREA_PX)
         probabilities = np.where(seen, memory.probabilities, np.nan)
-        return FrameReading(probabilities, None, memory, signatures, len(due))
+        return FrameReading(probabilities, None, memory, signatures, len(due), pixels)
 
     def classify(
         self, frame: EncodedFrame, pixels: Image, outlines: Outlines, chosen: Array
     ) -> Array:
-        if self._wants_detail and pixels.shape[1] < frame.width:
-            pixels = frame.decode()
-        return self.classifier.read(pixels, outlines, chosen)
+        pixels = frame.at_full_size(pixels) if self._wants_detail else pixels
+        return self._classifier.read(pixels, outlines, chosen)

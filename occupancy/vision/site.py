@@ -1,5 +1,6 @@
 """What one camera watches, laid on the ground."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,10 +10,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from occupancy.vision.arrays import Array, Outline
-from occupancy.vision.boxes import Vehicle
+from occupancy.vision.boxes import Vehicle, corners_of
 from occupancy.vision.calibration import Calibration
 from occupancy.vision.evidence import MIN_DIP, bay_shapes
-from occupancy.vision.ground import GroundCamera, lengths
+from occupancy.vision.ground import GroundCamera
 from occupancy.vision.outlines import Outlines
 
 _NEAREST_SLOTS = 6
@@ -36,8 +37,8 @@ class Site:
     @cached_property
     def bays(self) -> Array:
         """(slots, 4, 2) in metres: each outline, or the smallest rectangle around it."""
-        polygons = [self.camera.to_ground(p, MIN_DIP) for p in self.outlines.polygons]
-        return Outlines(polygons).quads.astype(np.float64)
+        on_ground = self.outlines.mapped(lambda corners: self.camera.to_ground(corners, MIN_DIP))
+        return on_ground.quads.astype(np.float64)
 
     @cached_property
     def centres(self) -> Array:
@@ -68,17 +69,17 @@ class Site:
             [nearest[middles, 0], middles, nearest[middles, opposite[middles].argmax(axis=1)]]
         )
 
-    def shares(self, vehicle: Vehicle) -> dict[int, float]:
-        """The share of its footprint in each slot that it touches, largest first."""
-        if not len(self.outlines):
-            return {}
-        nearest = np.argsort(lengths(self.centres - vehicle.centre))[:_NEAREST_SLOTS]
-        footprint = vehicle.footprint.astype(np.float32)
-        areas = {
-            slot: cv2.intersectConvexConvex(footprint, self.bays[slot].astype(np.float32))[0]
-            for slot in nearest.tolist()
-        }
-        ranked = sorted(areas.items(), key=lambda pair: -pair[1])
-        return {
-            slot: area / (vehicle.size[0] * vehicle.size[1]) for slot, area in ranked if area > 0
-        }
+    def shares(self, vehicles: Sequence[Vehicle]) -> list[dict[int, float]]:
+        """For each, the share of its footprint in each slot that it touches, largest first."""
+        if not (vehicles and len(self.outlines)):
+            return [{} for _ in vehicles]
+        ranks = list(range(1, min(_NEAREST_SLOTS, len(self.centres)) + 1))
+        centres = np.array([vehicle.centre for vehicle in vehicles])
+        nearest = np.asarray(self.centre_index.query(centres, ranks)[1])
+        footprints = corners_of(vehicles)[:, :4, :2].astype(np.float32)
+        bays, shares = self.bays.astype(np.float32), []
+        for vehicle, footprint, slots in zip(vehicles, footprints, nearest.tolist(), strict=True):
+            areas = [(cv2.intersectConvexConvex(footprint, bays[slot])[0], slot) for slot in slots]
+            ranked, whole = sorted(areas, key=lambda pair: -pair[0]), math.prod(vehicle.size[:2])
+            shares.append({slot: area / whole for area, slot in ranked if area > 0})
+        return shares

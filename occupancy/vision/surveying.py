@@ -42,6 +42,5 @@ class Surveyor:
         if size not in self._from_outlines:
             self._from_outlines[size] = calibrate(self._outlines, size, self._hints)
         first, sightings = self._from_outlines[size], self._reader.sight(pixels)
-        start = None if first.doubt else first.camera
-        calibration = calibrate(self._outlines, size, self._hints, sightings, start)
+        calibration = calibrate(self._outlines, size, self._hints, sightings, first)
         return survey_frame(pixels, sightings, self._outlines, self._layout, calibration, Rules())

@@ -82,10 +82,12 @@ def _texture(grey: Image) -> _Texture:
 def _differences(grey: Image) -> Image:
     """(4, cells, cells): mean squared differences 1, 2 and 8 pixels apart, then mean steps."""
     rows = grey[::_LINE_SPACING_PX]
-    height, width = len(rows) // _CELLS * _CELLS, (rows.shape[1] - 8) // _CELLS * _CELLS
-    rows = rows[:height].astype(np.float32)
+    high, wide = len(rows) // _CELLS, (rows.shape[1] - 8) // _CELLS
+    rows, width = np.ascontiguousarray(rows[: high * _CELLS]), wide * _CELLS
     # Each gap is centred, so that an edge counts in the same cell for all three.
     pairs = (4, 5), (3, 5), (0, 8)
     steps = [cv2.absdiff(rows[:, a : a + width], rows[:, b : b + width]) for a, b in pairs]
-    planes = [*(step * step for step in steps), steps[0]]
-    return np.array([cv2.resize(p, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA) for p in planes])
+    planes = np.array([*steps, steps[0]], np.float32)
+    planes[:3] **= 2
+    bands = np.ones(high, np.float32) @ planes.reshape(-1, high, width)
+    return bands.reshape(4, _CELLS, _CELLS, wide).sum(axis=-1) / (high * wide)

@@ -16,7 +16,7 @@ Reason = Literal["small", "cut_off", "hidden", "uncalibrated"]
 MIN_SLOT_PX = 25
 _EDGE = 0.002
 _MAX_HIDDEN = 0.7
-_WAIST_M = 0.9
+_WAIST_M, _OWN_WITHIN_M = 0.9, 1.6
 _BODY_SPOTS = np.array([(along, across) for along in (-1.6, 0, 1.6) for across in (-0.6, 0, 0.6)])
 
 
@@ -51,7 +51,6 @@ def _hidden_shares(site: Site, vehicles: Sequence[Vehicle]) -> Array:
     )
     x, y = site.shapes[2].T
     spots = site.centres[:, None] + rotated(_BODY_SPOTS, np.arctan2(y, x)[:, None])
-    own = lengths(centres - site.centres[:, None]) < 1.6
     index, camera_m = KDTree(centres), site.camera.height_m
     hidden = np.zeros(spots.shape[:2], bool)
     for height_m in (1.05, 1.2, 1.35, 1.7):
@@ -60,5 +59,6 @@ def _hidden_shares(site: Site, vehicles: Sequence[Vehicle]) -> Array:
         nearest = np.asarray(index.query(passing)[1])
         local = rotated(passing - centres[nearest], -headings[nearest])
         inside = (np.abs(local) < sizes[nearest, :2] * (0.38, 0.45)).all(axis=-1)
-        hidden |= inside & (sizes[nearest, 2] > height_m) & ~np.take_along_axis(own, nearest, 1)
+        is_own = lengths(centres[nearest] - site.centres[:, None]) < _OWN_WITHIN_M
+        hidden |= inside & (sizes[nearest, 2] > height_m) & ~is_own
     return hidden.mean(axis=1)

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from occupancy.vision.boxes import Vehicle
 from occupancy.vision.calibration import Calibration
 from occupancy.vision.ground import GroundCamera
+from occupancy.vision.odds import fused
 from occupancy.vision.outlines import Outlines, box_outline
 from occupancy.vision.parking_rules import Rules, judge
 from occupancy.vision.site import Site
-from occupancy.vision.units import fused, slot_odds
+from occupancy.vision.units import slot_odds
 
 CAMERA = GroundCamera(aspect=0.5625, focal=0.8, tilt=(0.8, 0), height_m=16)
 BAYS = [box_outline(2.5 * n - 7.5, 15, 2.5 * n - 5, 20) for n in range(6)]
@@ -127,7 +128,7 @@ def test_units_are_three_adjacent_slots_of_one_row():
 
 
 def test_the_shipped_regression_reads_states_from_boxes():
-    odds = slot_odds([car(score=0.9), car(5, score=0.9)], site_of())
+    odds = slot_odds(judge([car(score=0.9), car(5, score=0.9)], site_of(), Rules()), site_of())
     assert (odds > 0.5).tolist() == [False, False, True, False, True, False]
     assert fused(0.45, odds[2]) > 0.5 > fused(0.55, odds[0])
     assert fused(0.3, np.nan) == pytest.approx(0.3)

@@ -9,11 +9,11 @@ import onnx
 from onnx.utils import Extractor
 
 from occupancy.vision.arrays import Array, Image
-from occupancy.vision.classifier import sigmoid
+from occupancy.vision.graph import Graph
 from occupancy.vision.methods import classifier_for
 from occupancy.vision.methods.crops import cut_crops, stacked
-from occupancy.vision.methods.graph import Graph
 from occupancy.vision.model_file import Manifest, ModelFile, NetworkSpec
+from occupancy.vision.odds import sigmoid
 from occupancy.vision.outlines import Outlines
 from occupancy.vision.patches import cut_patches
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from occupancy.vision.arrays import Array, Image
-from occupancy.vision.classifier import CpuClassifier, sigmoid
+from occupancy.vision.classifier import CpuClassifier
 from occupancy.vision.gating import difference, signatures_of, slot_thumbnails
+from occupancy.vision.odds import sigmoid
 from occupancy.vision.outlines import Outlines
 from occupancy.vision.usability import analysis_grey, frame_fault
 from training.formats.dataset import LabelledFrame

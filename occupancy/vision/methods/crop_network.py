@@ -3,10 +3,10 @@
 import numpy as np
 
 from occupancy.vision.arrays import Array, Image
-from occupancy.vision.classifier import sigmoid
 from occupancy.vision.graph import Graph
 from occupancy.vision.methods.crops import cut_crops, stacked
 from occupancy.vision.model_file import ModelFile
+from occupancy.vision.odds import sigmoid
 from occupancy.vision.outlines import Outlines
 
 _BATCH = 16

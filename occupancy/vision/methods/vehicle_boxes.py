@@ -2,19 +2,18 @@
 
 import cv2
 import numpy as np
-from scipy.special import softmax
 
 from occupancy.vision.arrays import Array, Image
 from occupancy.vision.boxes import Sightings
 from occupancy.vision.calibration import Hints, calibrate
-from occupancy.vision.classifier import sigmoid
 from occupancy.vision.errors import BadInput
 from occupancy.vision.graph import Graph
 from occupancy.vision.methods.crops import calibration_of
 from occupancy.vision.model_file import ModelFile
+from occupancy.vision.odds import sigmoid
 from occupancy.vision.outlines import Outlines
 from occupancy.vision.site import Site
-from occupancy.vision.units import HYPOTHESES, unit_features
+from occupancy.vision.units import HYPOTHESES, unit_features, votes_by_slot
 from occupancy.vision.vehicles import VehicleReader
 
 
@@ -34,8 +33,7 @@ def units_of(sightings: Sightings, outlines: Outlines, frame: Image) -> tuple[Ar
     """Each unit's three slots, and its features. A view that is in doubt has none."""
     size = frame.shape[1], frame.shape[0]
     first = calibration_of(outlines, size)
-    start = None if first.doubt else first.camera
-    site = Site(outlines, size, calibrate(outlines, size, Hints(), sightings, start))
+    site = Site(outlines, size, calibrate(outlines, size, Hints(), sightings, first))
     if site.calibration.doubt or not len(site.units):
         return np.empty((0, 3), int), np.empty((0, 10), np.float32)
     features = unit_features(sightings.on_ground(site.camera), site, site.units)
@@ -58,8 +56,6 @@ class Classifier:
         if regression := self._graphs.get("units"):
             units, features = units_of(sightings, outlines, frame)
             logits = regression.run("logits", (len(units), len(HYPOTHESES)), features=features)
-            votes = softmax(logits, axis=1) @ HYPOTHESES
-            voters = np.bincount(units.ravel(), minlength=count)
-            sums = np.bincount(units.ravel(), votes.ravel(), count)
-            np.divide(sums, voters, out=probabilities, where=voters > 0)
+            votes = votes_by_slot(logits, units, count)
+            probabilities = np.where(np.isnan(votes), probabilities, votes)
         return probabilities[chosen].clip(0, 1)

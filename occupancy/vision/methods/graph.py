@@ -1,3 +1,0 @@
-from occupancy.vision.graph import Graph
-
-__all__ = ["Graph"]
