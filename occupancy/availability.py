@@ -1,6 +1,6 @@
 """What is free right now. Staleness is applied on reading, so it holds with every worker dead."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,6 +8,11 @@ from typing import Any
 
 from occupancy.models import Lot, Slot, State, Viewpoint
 from occupancy.pipeline.fusion import Evidence, fresh_evidence
+
+WITHOUT_EVIDENCE = {
+    state: state if state == State.CLOSED else State.UNKNOWN.value for state in State.values
+}
+"""What each stored state reads as, once no fresh frame shows the slot."""
 
 
 @dataclass(frozen=True)
@@ -33,8 +38,8 @@ def live_slots_by_key(lots: Sequence[int], now: datetime) -> dict[int, list[Live
     evidence = fresh_evidence(Viewpoint.objects.filter(camera__lot__in=lots), now)
     slots: dict[int, list[LiveSlot]] = {lot: [] for lot in lots}
     for lot_id, key, name, kind, level, state, since in rows:
-        if key not in evidence and state in (State.FREE, State.OCCUPIED):
-            state, since = State.UNKNOWN.value, None
+        if key not in evidence and WITHOUT_EVIDENCE[state] != state:
+            state, since = WITHOUT_EVIDENCE[state], None
         slots[lot_id].append(LiveSlot(key, name, kind, level, state, since, evidence.get(key)))
     return slots
 
@@ -45,10 +50,3 @@ def counts(slots: Iterable[LiveSlot]) -> dict[str, Any]:
     tally = Counter(slot.state for slot in slots)
     updated_at = max((slot.evidence.read_at for slot in slots if slot.evidence), default=None)
     return {"total": len(slots), **{s: tally[s] for s in State.values}, "updated_at": updated_at}
-
-
-def availability(slots: Sequence[LiveSlot]) -> dict[str, Any]:
-    by_kind = defaultdict(list)
-    for slot in slots:
-        by_kind[slot.kind].append(slot)
-    return counts(slots) | {"by_kind": {kind: counts(group) for kind, group in by_kind.items()}}

@@ -14,7 +14,7 @@ from django.utils import timezone
 from occupancy.live.messages import group_of, note_change, states_text
 from occupancy.models import Lot, Role, Slot, State
 from occupancy.pipeline.states import expire_silent_cameras, locked_lot
-from occupancy.public.hours import opening
+from occupancy.public.hours import HOURS, opening
 
 logger = logging.getLogger(__name__)
 
@@ -213,7 +213,7 @@ def _standing_of(lot_id: int) -> Standing:
 
 
 def _seqs_and_standings(lot_ids: Collection[int]) -> dict[int, tuple[int, Standing]]:
-    columns, now = ("pk", "seq", "is_public", "listing__opening_hours", "time_zone"), timezone.now()
+    columns, now = ("pk", "seq", "is_public", HOURS, "time_zone"), timezone.now()
     rows = Lot.objects.filter(pk__in=lot_ids).values_list(*columns)
     return {
         key: (seq, Standing(is_public, *opening(hours, zone, now)))

@@ -61,6 +61,5 @@ class PublicView(views.APIView):
 
     def answer(self, data: Any, offers: Sequence[Offer], **options: Any) -> Response:
         """Tells the cache when the first of the offers runs out."""
-        ends = filter(None, (offer.availability["valid_until"] for offer in offers))
-        end = min(ends, default=None)
+        end = min(filter(None, map(Offer.valid_until, offers)), default=None)
         return Response(data, headers={VALID_UNTIL: str(end.timestamp())} if end else {}, **options)

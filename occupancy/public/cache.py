@@ -10,7 +10,7 @@ import math
 import re
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -19,6 +19,8 @@ from cachetools import TLRUCache
 from channels.db import database_sync_to_async
 from django.conf import settings
 
+from occupancy.among import Among
+from occupancy.compiled import Compiled
 from occupancy.live.messages import ANY_LOT, changed_at
 from occupancy.public.offers import public_lots
 from occupancy.refusals import Headers
@@ -32,8 +34,18 @@ _OVERHEAD_BYTES = 2000
 _OF_LOT = re.compile(r"/api/v1/(?:lots|feeds/fiware)/([-\w]+)/")
 # Its own, so that neither slow views nor connecting sockets hold up a confirmation.
 _THREAD = ThreadPoolExecutor(1, "public")
+# A public lot's stamp changes with its states, its listing and each frame.
+_STAMPS = Compiled(
+    public_lots()
+    .filter(Among("slug", "slugs"))
+    .order_by("cameras__viewpoints__id")
+    .values_list(
+        *("pk", "slug", "seq", "name", "time_zone"),
+        *("listing__edited_at", "cameras__viewpoints__fresh_until"),
+    )
+)
 
-Stamp = list[tuple[Any, ...]]
+Stamp = list[Sequence[Any]]
 
 
 class Address(NamedTuple):
@@ -134,10 +146,7 @@ class _Stamps:
 
 @from_database
 def _stamps_of(slugs: Collection[str]) -> dict[str, Stamp]:
-    """A public lot's stamp changes with its states, its listing and each frame."""
-    columns = "pk", "slug", "seq", "name", "time_zone", "listing__edited_at"
-    lots = public_lots().filter(slug__in=slugs).order_by("cameras__viewpoints__id")
     stamps = defaultdict(list)
-    for row in lots.values_list(*columns, "cameras__viewpoints__fresh_until"):
+    for row in _STAMPS.rows(slugs=slugs):
         stamps[row[1]].append(row)
     return stamps

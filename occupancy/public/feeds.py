@@ -6,8 +6,8 @@ from rest_framework.response import Response
 
 from occupancy.public import formats, shapes
 from occupancy.public.base import PublicView, documented
-from occupancy.public.offers import detail_of
-from occupancy.public.search import PageQuery, SearchQuery, search
+from occupancy.public.offers import all_offers, offer_of
+from occupancy.public.search import PageQuery, SearchQuery
 from occupancy.public.views import SearchView
 
 _GEOJSON = "application/geo+json"
@@ -29,8 +29,7 @@ class ParkApi(PublicView):
     @documented("feeds_parkapi", shapes.ParkApiCity, tag="feeds")
     def get(self, request: Request) -> Response:
         """Every public lot, as one ParkAPI v1 city."""
-        found = search({}, self.now)
-        offers = found.offers(found.keys)
+        offers = all_offers(self.now)
         return self.answer(formats.parkapi_city(offers, self.site, self.now), offers)
 
 
@@ -49,9 +48,9 @@ class FiwareSpots(PublicView):
     def get(self, request: Request, slug: str) -> Response:
         """One lot's slots, as ParkingSpot entities in key-value form."""
         self.query(PageQuery)
-        offer, slots, _ = detail_of(slug, self.now)
+        offer = offer_of(slug, self.now)
         if offer.lot.latitude is None:
             raise exceptions.NotFound("FIWARE needs a position, and this lot has none.")
-        page, slots = self.paged(slots)
+        page, slots = self.paged(offer.slots(self.now))
         results = [formats.fiware_spot(offer, slot) for slot in slots]
         return self.answer(page | {"results": results}, [offer])

@@ -5,11 +5,29 @@ which is never too many, and a lot is called full only when every space in it is
 """
 
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from occupancy.availability import LiveSlot
 from occupancy.public.hours import hours_text
 from occupancy.public.offers import Offer
+
+
+class _Room(NamedTuple):
+    counts: dict[str, Any]
+    spaces: int
+    is_all_seen: bool
+    is_closed: bool
+    free: int | None
+    """None when there may be room, but none is seen."""
+
+
+def _room(offer: Offer) -> _Room:
+    counts = offer.availability()
+    spaces = max(offer.lot.capacity or 0, counts["total"])
+    is_all_seen = spaces == counts["total"] - counts["unknown"] > 0
+    is_closed = not offer.is_open or counts["closed"] == spaces > 0
+    free = counts["free"] or (0 if is_all_seen or is_closed else None)
+    return _Room(counts, spaces, is_all_seen, is_closed, free)
 
 
 def geojson_feature(described: dict[str, Any]) -> dict[str, Any]:
@@ -18,36 +36,39 @@ def geojson_feature(described: dict[str, Any]) -> dict[str, Any]:
 
 
 def parkapi_city(offers: list[Offer], site: str, now: datetime) -> dict[str, Any]:
-    times = (offer.availability["updated_at"] for offer in offers)
-    newest = max(filter(None, times), default=now).replace(microsecond=0)
     lots = [_parkapi_lot(offer, site) for offer in offers]
+    newest = max(filter(None, (lot["updated_at"] for lot in lots)), default=now)
+    newest = newest.replace(microsecond=0)
     return {"last_downloaded": newest, "last_updated": newest, "lots": lots}
 
 
 def _parkapi_lot(offer: Offer, site: str) -> dict[str, Any]:
-    lot, counts, free = offer.lot, offer.availability, _free(offer)
-    return {
+    lot, (counts, spaces, _, is_closed, free) = offer.lot, _room(offer)
+    described = {
         "id": lot.slug,
         "name": lot.name,
-        "state": "closed" if _is_closed(offer) else "nodata" if free is None else "open",
-        "total": _spaces(offer),
+        "state": "closed" if is_closed else "nodata" if free is None else "open",
+        "total": spaces,
         "address": lot.address or None,
         "coords": None if lot.latitude is None else {"lat": lot.latitude, "lng": lot.longitude},
         "forecast": False,
-        "opening_hours": hours_text(lot.opening_hours),
+        "opening_hours": hours_text(lot.hours),
         "url": f"{site}/p/{lot.slug}/",
         "monitored": counts["total"],
         "unknown": counts["unknown"],
         "updated_at": counts["updated_at"],
-    } | _present({"free": free})
+    }
+    if free is not None:
+        described["free"] = free
+    return described
 
 
 def fiware_parking(offer: Offer, site: str) -> dict[str, Any]:
-    lot, counts, free = offer.lot, offer.availability, _free(offer)
-    status = ["closed"] if _is_closed(offer) else ["open"]
-    if free is not None and not _is_closed(offer):
+    lot, (counts, spaces, is_all_seen, is_closed, free) = offer.lot, _room(offer)
+    status = ["closed"] if is_closed else ["open"]
+    if free is not None and not is_closed:
         status.append("spacesAvailable" if free else "full")
-    is_all_known = offer.is_open and _spaces(offer) > 0 and not _unseen(offer)
+    is_all_known = offer.is_open and is_all_seen
     return _present(
         {
             "id": _fiware_id(offer),
@@ -58,13 +79,13 @@ def fiware_parking(offer: Offer, site: str) -> dict[str, Any]:
             "address": {"streetAddress": lot.address} if lot.address else None,
             "seeAlso": f"{site}/p/{lot.slug}/",
             "status": status,
-            "openingHours": hours_text(lot.opening_hours),
+            "openingHours": hours_text(lot.hours),
             "maximumAllowedHeight": lot.height_limit_m,
             "occupancyDetectionType": ["singleSpaceDetection"],
-            "totalSpotNumber": _spaces(offer) or None,
+            "totalSpotNumber": spaces or None,
             "availableSpotNumber": free,
             "occupiedSpotNumber": counts["occupied"] if is_all_known else None,
-            "occupancy": round(counts["occupied"] / _spaces(offer), 4) if is_all_known else None,
+            "occupancy": round(counts["occupied"] / spaces, 4) if is_all_known else None,
             "observationDateTime": counts["updated_at"],
         }
     )
@@ -84,24 +105,6 @@ def fiware_spot(offer: Offer, slot: LiveSlot) -> dict[str, Any]:
             "timeInstant": slot.evidence and slot.evidence.read_at,
         }
     )
-
-
-def _spaces(offer: Offer) -> int:
-    return max(offer.lot.capacity or 0, offer.availability["total"])
-
-
-def _unseen(offer: Offer) -> int:
-    return _spaces(offer) - offer.availability["total"] + offer.availability["unknown"]
-
-
-def _is_closed(offer: Offer) -> bool:
-    return not offer.is_open or offer.availability["closed"] == _spaces(offer) > 0
-
-
-def _free(offer: Offer) -> int | None:
-    """None when there may be room, but none is seen."""
-    is_full = offer.availability["occupied"] and not _unseen(offer)
-    return offer.free() or (0 if is_full or _is_closed(offer) else None)
 
 
 def _fiware_id(offer: Offer) -> str:

@@ -18,7 +18,13 @@ logger = logging.getLogger(__name__)
 Scope = dict[str, Any]
 Application = Callable[..., Awaitable[None]]
 
-_PATHS = ("/api/v1/lots/", "/api/v1/availability/", "/api/v1/feeds/")
+# With no last slash, so that a page on another site can read the 404 that asks for one.
+_PATHS = ("/api/v1/lots", "/api/v1/availability", "/api/v1/feeds")
+# They mean nothing on JSON that is the same for everyone, and each header costs every request.
+_LEFT_OUT = {
+    *(b"allow", b"vary", b"referrer-policy"),
+    *(b"x-frame-options", b"cross-origin-opener-policy"),
+}
 _ON_EVERY_ANSWER = [
     (b"access-control-allow-origin", b"*"),
     (
@@ -99,7 +105,8 @@ class PublicGateway:
         valid_until = float(headers.pop(VALID_UNTIL.lower().encode(), math.inf))
         if status == 200:
             headers[b"etag"] = b'"%s"' % hashlib.blake2s(body).hexdigest()[:24].encode()
-        return Answer(status, list(headers.items()), body, headers.get(b"etag", b""), valid_until)
+        kept = [header for header in headers.items() if header[0] not in _LEFT_OUT]
+        return Answer(status, kept, body, headers.get(b"etag", b""), valid_until)
 
 
 def _is_among(etag: bytes, if_none_match: bytes) -> bool:

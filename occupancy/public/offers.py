@@ -8,16 +8,15 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, TextField
 from rest_framework import exceptions
 
-from occupancy.availability import LiveSlot, availability, live_slots_by_key
+from occupancy.among import Among
+from occupancy.availability import LiveSlot, live_slots_by_key
+from occupancy.compiled import Argument, Compiled
 from occupancy.models import Lot, State
-from occupancy.public.hours import opening
-from occupancy.public.tallies import Sights, fresh_sights, remembered_availability
-from occupancy.schedules import Schedule
-
-_LOTS_AT_ONCE = 5000
+from occupancy.public.hours import HOURS, opening, schedule_in
+from occupancy.public.tallies import Tally, remembered_tallies, tallies_of
 
 
 class Listed(NamedTuple):
@@ -28,32 +27,54 @@ class Listed(NamedTuple):
     slug: str
     name: str
     time_zone: str
+    hours: str | None
     latitude: float | None
     longitude: float | None
     address: str | None
-    opening_hours: Schedule
     height_limit_m: float | None
     price: str | None
     capacity: int | None
 
 
-_COLUMNS = (*Listed._fields[:5], *(f"listing__{name}" for name in Listed._fields[5:]))
+def public_lots() -> QuerySet[Lot]:
+    return Lot.objects.filter(is_public=True)
+
+
+_COLUMNS = (*Listed._fields[:5], HOURS, *(f"listing__{name}" for name in Listed._fields[6:]))
+_LISTED = public_lots().order_by().values_list(*_COLUMNS)
+_BY_KEYS = Compiled(_LISTED.filter(Among("pk", "keys")))
+_BY_SLUG = Compiled(_LISTED.filter(slug=Argument("slug", TextField)))
 
 
 @dataclass(slots=True)
 class Offer:
     lot: Listed
-    availability: dict[str, Any]
+    tally: Tally
+    """The true counts, whether it is open or shut."""
+    is_open: bool
     changes_at: datetime | None
     """When it next opens or shuts."""
 
-    @property
-    def is_open(self) -> bool:
-        return self.availability["is_open"]
-
     def free(self, kind: str | None = None) -> int:
-        counts = self.availability["by_kind"].get(kind) if kind else self.availability
-        return counts["free"] if counts else 0
+        return self.tally.free(kind) if self.is_open else 0
+
+    def valid_until(self) -> datetime | None:
+        end = self.changes_at
+        for _, until in self.tally.sights.values():
+            if end is None or until < end:
+                end = until
+        return end
+
+    def availability(self) -> dict[str, Any]:
+        counts = self.tally.availability(is_shut=not self.is_open)
+        counts["is_open"], counts["valid_until"] = self.is_open, self.valid_until()
+        return counts
+
+    def slots(self, now: datetime) -> list[LiveSlot]:
+        slots = live_slots_by_key([self.lot.pk], now)[self.lot.pk]
+        if self.is_open:
+            return slots
+        return [replace(slot, state=State.CLOSED.value, since=None) for slot in slots]
 
     def described(self, site: str) -> dict[str, Any]:
         lot = self.lot
@@ -65,63 +86,33 @@ class Offer:
             "longitude": lot.longitude,
             "address": lot.address or "",
             "time_zone": lot.time_zone,
-            "opening_hours": lot.opening_hours,
+            "opening_hours": schedule_in(lot.hours),
             "opens_at": None if self.is_open else self.changes_at,
             "closes_at": self.changes_at if self.is_open else None,
             "height_limit_m": lot.height_limit_m,
             "price": lot.price or "",
             "capacity": lot.capacity,
-            "availability": self.availability,
+            "availability": self.availability(),
         }
-
-
-class Detail(NamedTuple):
-    offer: Offer
-    slots: list[LiveSlot]
-    free_inside: int | None
-    """Free slots whether it is open or shut. None when no slot is known."""
-
-
-def public_lots() -> QuerySet[Lot]:
-    return Lot.objects.filter(is_public=True)
 
 
 def offers_of(keys: Sequence[int], now: datetime) -> list[Offer]:
     """Those of the lots that are public, in the order given."""
-    offers: dict[int, Offer] = {}
-    for start in range(0, len(keys), _LOTS_AT_ONCE):
-        lots = _listed(public_lots().filter(pk__in=keys[start : start + _LOTS_AT_ONCE]))
-        seqs = {lot.pk: lot.seq for lot in lots}
-        sights = fresh_sights(seqs, now)
-        counts = remembered_availability(seqs, sights, now)
-        offers |= {lot.pk: _offer(lot, counts[lot.pk], sights[lot.pk], now) for lot in lots}
-    return [offers[key] for key in keys if key in offers]
+    lots = {row[0]: Listed._make(row) for row in _BY_KEYS.rows(keys=keys)}
+    tallies = remembered_tallies({key: lot.seq for key, lot in lots.items()}, now)
+    return [_offer(lots[key], tallies[key], now) for key in keys if key in lots]
 
 
-def detail_of(slug: str, now: datetime) -> Detail:
-    if not (lots := _listed(public_lots().filter(slug=slug))):
+def all_offers(now: datetime) -> list[Offer]:
+    return offers_of(list(public_lots().values_list("pk", flat=True)), now)
+
+
+def offer_of(slug: str, now: datetime) -> Offer:
+    if not (rows := _BY_SLUG.rows(slug=slug)):
         raise exceptions.NotFound("There is no such public lot.")
-    (lot,) = lots
-    sights, slots = fresh_sights([lot.pk], now)[lot.pk], live_slots_by_key([lot.pk], now)[lot.pk]
-    counts = availability(slots)
-    offer = _offer(lot, counts, sights, now)
-    if not offer.is_open:
-        slots = [replace(slot, state=State.CLOSED.value, since=None) for slot in slots]
-    return Detail(offer, slots, counts["free"] if counts["free"] + counts["occupied"] else None)
+    lot = Listed._make(rows[0])
+    return _offer(lot, tallies_of([lot.pk], now)[lot.pk], now)
 
 
-def _listed(lots: QuerySet[Lot]) -> list[Listed]:
-    return [Listed(*row) for row in lots.order_by().values_list(*_COLUMNS)]
-
-
-def _offer(lot: Listed, counts: dict[str, Any], sights: Sights, now: datetime) -> Offer:
-    is_open, changes_at = opening(lot.opening_hours, lot.time_zone, now)
-    if not is_open:
-        counts = _shut(counts) | {"by_kind": {k: _shut(c) for k, c in counts["by_kind"].items()}}
-    ends = [sight.fresh_until for sight in sights.values()] + ([changes_at] if changes_at else [])
-    validity = {"is_open": is_open, "valid_until": min(ends, default=None)}
-    return Offer(lot, counts | validity, changes_at)
-
-
-def _shut(counts: dict[str, Any]) -> dict[str, Any]:
-    return counts | {"free": 0, "occupied": 0, "unknown": 0, "closed": counts["total"]}
+def _offer(lot: Listed, tally: Tally, now: datetime) -> Offer:
+    return Offer(lot, tally, *opening(lot.hours, lot.time_zone, now))

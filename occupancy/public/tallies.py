@@ -1,85 +1,133 @@
-"""Many lots' counts, without reading their slots again until the counts can have changed.
+"""Lots' counts, from slots that the database has grouped.
 
-They change only with the lot's `seq` and with which of its viewpoints have fresh evidence. Both
-are read from the database every time, so nothing here depends on a message or a worker.
+Counts change only with the lot's `seq` and with which of its viewpoints have fresh evidence, so
+lists remember them. Both are read every time, and nothing depends on a message or a worker.
 """
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from occupancy.availability import availability, live_slots_by_key
-from occupancy.models import SlotView, Viewpoint
+import orjson
+from django.db.models import Aggregate, DateTimeField, TextField
+from django.db.models.functions import Cast
 
-_LOTS_AT_ONCE = 200
+from occupancy.among import Among
+from occupancy.availability import WITHOUT_EVIDENCE
+from occupancy.compiled import Argument, Compiled
+from occupancy.models import Slot, State, Viewpoint
 
-
-class Sight(NamedTuple):
-    read_at: datetime
-    fresh_until: datetime
-
-
-Sights = dict[int, Sight]
-"""By viewpoint key."""
+_LOTS_AT_ONCE = 250
+_NOTHING = dict.fromkeys(("total", *State.values), 0)
 
 
-class _Tally(NamedTuple):
-    version: tuple[int, frozenset[int]]
-    counts: dict[str, Any]
-    viewpoints: dict[str, set[int]]
-    """Those that see each kind of slot."""
+class _CommaSeparated(Aggregate):
+    function, template = "GROUP_CONCAT", "%(function)s(%(expressions)s, ',')"
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, function="STRING_AGG")
 
 
-_tallies: dict[int, _Tally] = {}
+_SLOTS = Compiled(
+    Slot.objects.in_use()
+    .filter(Among("lot", "lots"))
+    .order_by()
+    .values_list("lot", "kind", "state")
+    .annotate(keys=_CommaSeparated(Cast("pk", TextField())))
+)
+_FRESH = (
+    Viewpoint.objects.filter(Among("camera__lot", "lots"))
+    .filter(fresh_until__gt=Argument("now", DateTimeField))
+    .exclude(readings={})
+    .order_by()
+)
+_SIGHT = "camera__lot", "pk", "read_at", "fresh_until"
+_SIGHTS = Compiled(_FRESH.values_list(*_SIGHT))
+_READINGS = Compiled(_FRESH.values_list(*_SIGHT, Cast("readings", TextField())))
+
+Sights = dict[int, tuple[datetime, datetime]]
+"""By key, the viewpoints whose last frame was usable and still counts: since and until when."""
 
 
-def fresh_sights(lots: Collection[int], now: datetime) -> dict[int, Sights]:
-    """By lot key: the viewpoints whose last frame was usable and still counts."""
+class _Group(NamedTuple):
+    counts: dict[str, int]
+    viewpoints: set[int]
+    """Those with fresh evidence of its slots."""
+
+
+class Tally(NamedTuple):
+    whole: _Group
+    by_kind: dict[str, _Group]
+    sights: Sights
+
+    def free(self, kind: str | None) -> int:
+        group = self.by_kind.get(kind) if kind else self.whole
+        return group.counts["free"] if group else 0
+
+    def availability(self, *, is_shut: bool = False) -> dict[str, Any]:
+        """The four states always sum to the total. `updated_at` is the newest evidence's time."""
+        described = self._described(self.whole, is_shut)
+        described["by_kind"] = {k: self._described(g, is_shut) for k, g in self.by_kind.items()}
+        return described
+
+    def _described(self, group: _Group, is_shut: bool) -> dict[str, Any]:
+        counts, newest = group.counts, None
+        if is_shut:
+            counts = _NOTHING | {"total": counts["total"], "closed": counts["total"]}
+        for key in group.viewpoints:
+            read_at = self.sights[key][0]
+            if newest is None or read_at > newest:
+                newest = read_at
+        return {**counts, "updated_at": newest}
+
+
+def tallies_of(lots: Sequence[int], now: datetime) -> dict[int, Tally]:
+    tallies: dict[int, Tally] = {}
+    for start in range(0, len(lots), _LOTS_AT_ONCE):
+        tallies |= _counted(lots[start : start + _LOTS_AT_ONCE], now)
+    return tallies
+
+
+def _counted(lots: Sequence[int], now: datetime) -> dict[int, Tally]:
+    tallies = {lot: Tally(_Group(_NOTHING.copy(), set()), {}, {}) for lot in lots}
+    # Slots first: a frame stored between the two queries then adds evidence, never removes it.
+    groups = sorted(_SLOTS.rows(lots=lots), key=lambda row: row[1])
+    seen: dict[int, dict[int, Collection[str]]] = defaultdict(dict)
+    for lot, viewpoint, read_at, until, readings in _READINGS.rows(lots=lots, now=now):
+        tallies[lot].sights[viewpoint] = read_at or now, until
+        seen[lot][viewpoint] = set(orjson.loads(readings))
+    for lot, kind, state, listed in groups:
+        keys = set(listed.split(","))
+        viewpoints = [key for key, slots in seen[lot].items() if not keys.isdisjoint(slots)]
+        unseen = len(keys.difference(*(seen[lot][key] for key in viewpoints)))
+        of_kind = tallies[lot].by_kind.setdefault(kind, _Group(_NOTHING.copy(), set()))
+        for group in (tallies[lot].whole, of_kind):
+            group.counts["total"] += len(keys)
+            group.counts[state] += len(keys) - unseen
+            group.counts[WITHOUT_EVIDENCE[state]] += unseen
+            group.viewpoints.update(viewpoints)
+    return tallies
+
+
+_remembered: dict[int, tuple[int, Tally]] = {}
+
+
+def remembered_tallies(seqs: dict[int, int], now: datetime) -> dict[int, Tally]:
+    """As `tallies_of`, given each lot's `seq` of a moment ago."""
     sights: dict[int, Sights] = defaultdict(dict)
-    fresh = Viewpoint.objects.filter(camera__lot__in=lots, fresh_until__gt=now)
-    columns = "camera__lot", "pk", "read_at", "fresh_until"
-    for lot, key, read_at, until in fresh.exclude(readings={}).order_by().values_list(*columns):
-        sights[lot][key] = Sight(read_at or now, until or now)
-    return sights
-
-
-def remembered_availability(
-    seqs: dict[int, int], sights: dict[int, Sights], now: datetime
-) -> dict[int, dict[str, Any]]:
-    """What `availability` gives, by lot key. Read `seqs` and `sights` before calling it."""
-    versions = {lot: (seq, frozenset(sights[lot])) for lot, seq in seqs.items()}
-    known = {lot: t for lot in seqs if (t := _tallies.get(lot)) and t.version == versions[lot]}
-    changed = [lot for lot in seqs if lot not in known]
-    for start in range(0, len(changed), _LOTS_AT_ONCE):
-        lots = changed[start : start + _LOTS_AT_ONCE]
-        viewpoints = _viewpoints_by_kind(lots)
-        for lot, slots in live_slots_by_key(lots, now).items():
-            known[lot] = _tallies[lot] = _Tally(versions[lot], availability(slots), viewpoints[lot])
-    return {lot: _dated(tally, sights[lot]) for lot, tally in known.items()}
+    for lot, viewpoint, read_at, until in _SIGHTS.rows(lots=seqs, now=now):
+        sights[lot][viewpoint] = read_at or now, until
+    tallies = {}
+    for lot in seqs.keys() & _remembered.keys():
+        seq, old = _remembered[lot]
+        if seq == seqs[lot] and old.sights.keys() == sights[lot].keys():
+            # A frame that changes no state still makes the counts newer.
+            tallies[lot] = Tally(old.whole, old.by_kind, sights[lot])
+    changed = tallies_of([lot for lot in seqs if lot not in tallies], now)
+    _remembered.update({lot: (seqs[lot], tally) for lot, tally in changed.items()})
+    return tallies | changed
 
 
 def forget() -> None:
-    _tallies.clear()
-
-
-def _viewpoints_by_kind(lots: list[int]) -> dict[int, dict[str, set[int]]]:
-    viewpoints: dict[int, dict[str, set[int]]] = {lot: {} for lot in lots}
-    views = SlotView.objects.filter(slot__lot__in=lots).order_by()
-    for lot, kind, key in views.values_list("slot__lot", "slot__kind", "viewpoint").distinct():
-        viewpoints[lot].setdefault(kind, set()).add(key)
-    return viewpoints
-
-
-def _dated(tally: _Tally, sights: Sights) -> dict[str, Any]:
-    """A frame that changes no state still makes the counts newer."""
-
-    def dated(counts: dict[str, Any], viewpoints: Collection[int]) -> dict[str, Any]:
-        times = [sights[key].read_at for key in viewpoints if key in sights]
-        return counts | {"updated_at": max(times) if times and counts["updated_at"] else None}
-
-    by_kind = {
-        kind: dated(counts, tally.viewpoints.get(kind, ()))
-        for kind, counts in tally.counts["by_kind"].items()
-    }
-    return dated(tally.counts, sights) | {"by_kind": by_kind}
+    _remembered.clear()

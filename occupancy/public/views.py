@@ -13,7 +13,7 @@ from occupancy.plan import LotPlan
 from occupancy.public import shapes
 from occupancy.public.base import PublicView, documented
 from occupancy.public.hours import opening
-from occupancy.public.offers import Offer, detail_of, public_lots
+from occupancy.public.offers import Offer, all_offers, offer_of, public_lots
 from occupancy.public.search import PageQuery, SearchQuery, search
 
 
@@ -51,7 +51,7 @@ class OneLot(PublicView):
     @documented("lots_retrieve", shapes.PublicLot, of_lot=True)
     def get(self, request: Request, slug: str) -> Response:
         """One public lot."""
-        offer = detail_of(slug, self.now).offer
+        offer = offer_of(slug, self.now)
         return self.answer(offer.described(self.site), [offer])
 
 
@@ -59,17 +59,16 @@ class Availability(PublicView):
     @documented("lots_availability_retrieve", shapes.PublicAvailability, of_lot=True)
     def get(self, request: Request, slug: str) -> Response:
         """How many slots are free now, in all and by kind."""
-        offer = detail_of(slug, self.now).offer
-        return self.answer(offer.availability, [offer])
+        offer = offer_of(slug, self.now)
+        return self.answer(offer.availability(), [offer])
 
 
 class AllAvailability(PublicView):
     @documented("availability_retrieve", shapes.AllAvailability)
     def get(self, request: Request) -> Response:
         """Every public lot's availability in one call."""
-        found = search({}, self.now)
-        offers = found.offers(found.keys)
-        lots = {offer.lot.slug: offer.availability for offer in offers}
+        offers = all_offers(self.now)
+        lots = {offer.lot.slug: offer.availability() for offer in offers}
         newest = max(filter(None, (counts["updated_at"] for counts in lots.values())), default=None)
         return self.answer({"updated_at": newest, "lots": lots}, offers)
 
@@ -78,7 +77,8 @@ class Slots(PublicView):
     @documented("lots_slots_list", shapes.PublicSlotPage, SlotsQuery, of_lot=True)
     def get(self, request: Request, slug: str) -> Response:
         """Each monitored slot's state."""
-        query, (offer, slots, _) = self.query(SlotsQuery), detail_of(slug, self.now)
+        query, offer = self.query(SlotsQuery), offer_of(slug, self.now)
+        slots = offer.slots(self.now)
         for name in query.keys() & {"kind", "state"}:
             slots = [slot for slot in slots if getattr(slot, name) == query[name]]
         page, slots = self.paged(slots)
@@ -94,13 +94,13 @@ class Plan(PublicView):
     @documented("lots_plan_retrieve", shapes.PublicPlan, of_lot=True)
     def get(self, request: Request, slug: str) -> Response:
         """Where the slots lie on each level, to draw a map from. It seldom changes."""
-        offer, slots, _ = detail_of(slug, self.now)
+        offer = offer_of(slug, self.now)
         plan = LotPlan(get_object_or_404(public_lots(), pk=offer.lot.pk))
         levels: dict[int, dict[str, Any]] = {
             key: {"key": key, "name": name, "slots": []}
             for key, name in Level.objects.filter(lot=offer.lot.pk).values_list("pk", "name")
         }
-        for slot in slots:
+        for slot in offer.slots(self.now):
             if slot.level in levels and (outline := plan.drawn(slot.key)):
                 levels[slot.level]["slots"].append({"id": slot.name, "outline": outline})
         return self.answer(_dated(offer) | {"levels": list(levels.values())}, [offer])
@@ -110,12 +110,14 @@ class Forecast(PublicView):
     @documented("lots_forecast_retrieve", shapes.PublicForecast, ForecastQuery, of_lot=True)
     def get(self, request: Request, slug: str) -> Response:
         """The free slots expected at each coming full hour, from the lot's own history."""
-        query, (offer, _, free_now) = self.query(ForecastQuery), detail_of(slug, self.now)
+        query, offer = self.query(ForecastQuery), offer_of(slug, self.now)
+        inside = offer.tally.whole.counts
+        free_now = inside["free"] if inside["free"] + inside["occupied"] else None
         lot = get_object_or_404(public_lots(), pk=offer.lot.pk)
         expected = expected_free(lot, self.now, free_now, query["hours"])
         hours = []
         for hour in expected or []:
-            is_open = opening(offer.lot.opening_hours, lot.time_zone, hour.at).is_open
+            is_open = opening(offer.lot.hours, lot.time_zone, hour.at).is_open
             counts = {n: getattr(hour, n) if is_open else 0 for n in ("free", "low", "high")}
             hours.append({"at": hour.at, "is_open": is_open, **counts})
         forecast = {"has_enough_history": expected is not None, "hours": hours}
@@ -123,4 +125,4 @@ class Forecast(PublicView):
 
 
 def _dated(offer: Offer) -> dict[str, Any]:
-    return {"updated_at": offer.availability["updated_at"]}
+    return {"updated_at": offer.availability()["updated_at"]}

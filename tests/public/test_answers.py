@@ -1,15 +1,18 @@
+import json
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
+from occupancy.availability import counts, live_slots
 from occupancy.history.forecast import Expectation
 from occupancy.models import Listing, Lot, Viewpoint
-from occupancy.public import views
+from occupancy.public import tallies, views
 from occupancy.public.hours import opening
 from occupancy.schedules import is_active, next_change
 from tests.public.conftest import hours_from_now
@@ -100,6 +103,22 @@ def test_lists_follow_frames_edits_and_silence_without_rereading_slots(public, a
     assert listed() == (1, 11, False)
 
 
+def test_grouped_counts_agree_with_each_slots_state_whichever_cameras_are_silent(public, admin):
+    for name, change in {"A2": {"kind": "ev"}, "A5": {"is_closed": True}}.items():
+        admin.patch(f"{public.api}/slots/{public.slot(name).pk}/", change, format="json")
+    admin.post(f"{public.api}/slots/", {"id": "Unseen", "kind": "family"}, format="json")
+    second = public.add_camera("Second", {"slots": lot.layout()["slots"][1:4]})
+    public.show(lot.frame(), seconds=2, camera=second)
+    for silent in (None, public.camera, second):
+        Viewpoint.objects.filter(camera=silent).update(fresh_until=public.at(-1))
+        (slots,) = live_slots([public.lot], now := timezone.now()).values()
+        kinds = {slot.kind for slot in slots}
+        by_kind = {kind: counts(slot for slot in slots if slot.kind == kind) for kind in kinds}
+        (tally,) = tallies.tallies_of([public.lot.pk], now).values()
+        assert tally.availability() == counts(slots) | {"by_kind": by_kind}
+    assert (counts(slots)["unknown"], counts(slots)["closed"]) == (12, 1)
+
+
 def test_slots_are_paged_and_filtered_and_the_plan_places_them(public, client):
     free = client.get(f"{MAIN}/slots/?state=free&page_size=5").json()
     rest = client.get(free["next"]).json()
@@ -136,7 +155,7 @@ def test_remembered_opening_hours_agree_with_the_schedule(schedule, quarters):
     now = datetime(2027, 3, 28, tzinfo=UTC) + timedelta(minutes=15 * quarters)
     local = now.astimezone(ZoneInfo("Europe/Berlin"))
     expected = is_active(schedule, local), next_change(schedule, local)
-    assert opening(schedule, "Europe/Berlin", now) == expected
+    assert opening(json.dumps(schedule), "Europe/Berlin", now) == expected
 
 
 @pytest.mark.parametrize("who", ["admin", "site_admin"])

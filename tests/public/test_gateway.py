@@ -117,10 +117,10 @@ def test_an_edited_listing_shows_and_a_dead_database_gives_an_error(
     outlast_trust()
     assert web.get().json()["is_open"] is False
 
-    def refuse():
+    def refuse(**arguments):
         raise OperationalError("connection refused")
 
-    monkeypatch.setattr(cache, "public_lots", refuse)
+    monkeypatch.setattr(cache._STAMPS, "rows", refuse)
     outlast_trust()
     assert (web.get().status_code, web.get().json()["code"]) == (503, "unavailable")
 
@@ -131,7 +131,7 @@ def test_etags_and_cors_are_right_whoever_asked_first(web):
     assert cache.VALID_UNTIL not in first.headers
     again = web.get(Origin="https://app.example", If_None_Match=f"W/{first.headers['ETag']}")
     assert (again.status_code, again.content) == (304, b"")
-    for response in (again, web.get(f"{LOTS}none/"), web.get(f"{LOTS}?near=x")):
+    for response in (again, web.get(f"{LOTS}none/"), web.get(f"{LOTS}?near=x"), web.get(LOTS[:-1])):
         assert response.headers.get_list("Access-Control-Allow-Origin") == ["*"]
     preflight = web.get(
         "/api/v1/feeds/parkapi/",
