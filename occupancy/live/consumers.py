@@ -11,9 +11,11 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.models import AnonymousUser
+from django.db.models import TextField
 from django.http import HttpRequest, parse_cookie
 
 from occupancy import access
+from occupancy.compiled import Argument, Compiled
 from occupancy.live import hub
 from occupancy.models import Lot
 
@@ -22,6 +24,7 @@ _BACKLOG = 256
 # Tokens and sessions expire without a message, and messages get lost, so members are also
 # rechecked by the clock.
 _RECHECK_MEMBERS_S = 20
+_LOT = Compiled(Lot.objects.filter(slug=Argument("slug", TextField)).values_list("pk", "is_public"))
 
 
 class LotConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
@@ -30,6 +33,7 @@ class LotConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     role = 0
     lot_id: int | None = None
     _ending_with: int | None = None
+    _has_overflowed = False
 
     async def connect(self) -> None:
         if not (granted := await self._access()):
@@ -44,17 +48,20 @@ class LotConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def disconnect(self, code: int) -> None:
         if self.lot_id is not None:
-            hub.unwatch(self.lot_id, self)
             for task in self._tasks:
                 task.cancel()
+            await hub.unwatch(self.lot_id, self)
 
-    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
-        """Browsers cannot see protocol pings, so a page asks in its own words."""
-        if text_data == "ping":
+    async def dispatch(self, message: dict[str, Any]) -> None:
+        """Channels would first wait for the one thread that all sockets' queries share."""
+        if message["type"] != "websocket.receive":
+            await super().dispatch(message)
+        elif message.get("text") == "ping":  # Browsers cannot see the protocol's own pings.
             self.offer('{"type":"pong"}')
 
     def offer(self, text: str) -> None:
-        if self._outbox.qsize() <= _BACKLOG:
+        self._has_overflowed |= self._outbox.qsize() >= _BACKLOG
+        if not self._has_overflowed:
             self._outbox.put_nowait(text)
 
     def recheck_access(self) -> None:
@@ -70,7 +77,7 @@ class LotConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def _write(self) -> None:
         with suppress(OSError, RuntimeError):  # The client has gone; `disconnect` follows.
-            while self._outbox.qsize() <= _BACKLOG:
+            while not self._has_overflowed:
                 await self.send(await self._outbox.get())
             await self.close(TOO_SLOW)
 
@@ -101,10 +108,10 @@ class LotConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     @database_sync_to_async
     def _access(self) -> tuple[int, int] | None:
         """The lot's key and the visitor's role, or None when they may not watch it."""
-        if lot := Lot.objects.filter(slug=self.scope["url_route"]["kwargs"]["slug"]).first():
-            role = access.role_in(_visitor(self.scope), lot.pk)
-            if role or lot.is_public:
-                return lot.pk, role or 0
+        for key, is_public in _LOT.rows(slug=self.scope["url_route"]["kwargs"]["slug"]):
+            role = access.role_in(_visitor(self.scope), key)
+            if role or is_public:
+                return key, role or 0
         return None
 
 

@@ -9,11 +9,14 @@ from typing import Any, NamedTuple, Protocol
 
 from channels.db import database_sync_to_async
 from channels.layers import get_channel_layer
+from django.db.models import FilteredRelation, Q
 from django.utils import timezone
 
+from occupancy.among import Among
+from occupancy.compiled import Argument, Compiled
 from occupancy.live.messages import group_of, note_change, states_text
-from occupancy.models import Lot, Role, Slot, State
-from occupancy.pipeline.states import expire_silent_cameras, locked_lot
+from occupancy.models import Lot, Role, State
+from occupancy.pipeline.states import expire_silent_cameras
 from occupancy.public.hours import HOURS, opening
 
 logger = logging.getLogger(__name__)
@@ -23,6 +26,20 @@ _RETRY_S = 1.0
 # How long a committed message may be on its way before it counts as lost.
 _IN_TRANSIT_S = 1.0
 _CHECK_WITHIN_S = 20
+_CHECK = {"type": "check", "seq": 0}
+
+_STANDINGS = Compiled(
+    Lot.objects.filter(Among("pk", "lots"))
+    .order_by()
+    .values_list("pk", "seq", "is_public", HOURS, "time_zone")
+)
+# One statement sees one moment, so the states go with their number and need no lock.
+_STATES = Compiled(
+    Lot.objects.filter(pk=Argument("lot"))
+    .annotate(slot=FilteredRelation("slots", condition=Q(slots__archived_at=None)))
+    .order_by("slot__pk")
+    .values_list("seq", "slot__name", "slot__state")
+)
 
 
 class Watcher(Protocol):
@@ -69,15 +86,18 @@ class LotFeed:
             if not (watcher.role or self._standing.is_public):
                 watcher.recheck_access()
 
-    def stop(self) -> None:
+    async def stop(self) -> None:
+        """Waits until it has unsubscribed, which a stopping server would otherwise interrupt."""
         for task in self._tasks:
             task.cancel()
+        await asyncio.wait(self._tasks)
 
     def compare(self, seq: int, standing: Standing) -> None:
         """With what the database held a moment ago, to catch lost messages."""
         if self._seq is not None and standing != self._standing:
             self._events.put_nowait({"type": "standing"})
-        self._events.put_nowait({"type": "check", "seq": seq})
+        if self._seq is None or seq > self._seq:
+            self._events.put_nowait(_CHECK | {"seq": seq})
 
     def abandon(self) -> None:
         self._seq = None
@@ -89,9 +109,11 @@ class LotFeed:
         layer, group = get_channel_layer(), group_of(self.lot_id)
         while True:
             try:
+                # This fails first without Redis: a failed `new_channel` leaves its queue behind.
+                await layer.group_send(group, _CHECK)
                 await layer.group_add(group, channel := await layer.new_channel())
                 try:
-                    self._events.put_nowait({"type": "check", "seq": 0})
+                    self._events.put_nowait(_CHECK)
                     while True:
                         self._events.put_nowait(await layer.receive(channel))
                 finally:
@@ -99,7 +121,6 @@ class LotFeed:
                         await layer.group_discard(group, channel)
             except Exception as error:
                 logger.warning("Lost the messages of lot %s; retrying: %s", self.lot_id, error)
-                self._recheck_access()
                 await asyncio.sleep(_RETRY_S)
 
     async def _follow(self) -> None:
@@ -127,7 +148,8 @@ class LotFeed:
             if self._stand(await database_sync_to_async(_standing_of)(self.lot_id)):
                 self._offer_snapshot([watcher for watcher in self.watchers if not watcher.role])
             if event["type"] == "access":
-                self._recheck_access()
+                for watcher in self.watchers:
+                    watcher.recheck_access()
         elif event["type"] == "update" and event["seq"] - 1 == self._seq:
             note_change(self.lot_id)
             self._seq = event["seq"]
@@ -165,10 +187,6 @@ class LotFeed:
             if watcher.role >= role:
                 watcher.offer(text)
 
-    def _recheck_access(self) -> None:
-        for watcher in self.watchers:
-            watcher.recheck_access()
-
 
 _feeds: dict[int, LotFeed] = {}
 _checking: list[asyncio.Task[None]] = []
@@ -182,13 +200,14 @@ def watch(lot_id: int, watcher: Watcher) -> None:
     _feeds[lot_id].add(watcher)
 
 
-def unwatch(lot_id: int, watcher: Watcher) -> None:
+async def unwatch(lot_id: int, watcher: Watcher) -> None:
     if feed := _feeds.get(lot_id):
         feed.watchers.discard(watcher)
         if not feed.watchers:
-            _feeds.pop(lot_id).stop()
-        if not _feeds:
-            _checking.pop().cancel()
+            del _feeds[lot_id]
+            if not _feeds:
+                _checking.pop().cancel()
+            await feed.stop()
 
 
 async def _check_now_and_then() -> None:
@@ -213,11 +232,10 @@ def _standing_of(lot_id: int) -> Standing:
 
 
 def _seqs_and_standings(lot_ids: Collection[int]) -> dict[int, tuple[int, Standing]]:
-    columns, now = ("pk", "seq", "is_public", HOURS, "time_zone"), timezone.now()
-    rows = Lot.objects.filter(pk__in=lot_ids).values_list(*columns)
+    now = timezone.now()
     return {
         key: (seq, Standing(is_public, *opening(hours, zone, now)))
-        for key, seq, is_public, hours, zone in rows
+        for key, seq, is_public, hours, zone in _STANDINGS.rows(lots=lot_ids)
     }
 
 
@@ -230,6 +248,7 @@ def _settled(lot_ids: list[int]) -> dict[int, tuple[int, Standing]]:
 @database_sync_to_async
 def _stored_states(lot_id: int) -> tuple[int, dict[str, str], Standing]:
     expire_silent_cameras(timezone.now(), [lot_id])
-    with locked_lot(lot_id) as lot:
-        states = dict(Slot.objects.in_use().filter(lot=lot).values_list("name", "state"))
-        return lot.seq, states, _standing_of(lot_id)
+    if not (rows := _STATES.rows(lot=lot_id)):
+        return 0, {}, Standing()
+    states = {name: state for _, name, state in rows if name is not None}
+    return rows[0][0], states, _standing_of(lot_id)

@@ -8,7 +8,10 @@ from channels.layers import get_channel_layer
 from django.conf import settings
 from django.db import transaction
 
+from occupancy.compiled import Argument, Compiled
 from occupancy.models import Lot, Role
+
+_SET_SEQ = Compiled(Lot.objects.filter(pk=Argument("key")), seq=Argument("seq"))
 
 ANY_LOT = 0
 changed_at: dict[int, float] = {}
@@ -57,7 +60,7 @@ def send_access_changed(lot_id: int) -> None:
 
 def _next_seq(lot: Lot) -> int:
     lot.seq += 1
-    lot.save(update_fields=["seq"])
+    _SET_SEQ.update(key=lot.pk, seq=lot.seq)
     return lot.seq
 
 

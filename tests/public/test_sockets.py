@@ -1,5 +1,6 @@
 import asyncio
 import json
+import threading
 from datetime import timedelta
 
 import pytest
@@ -37,6 +38,9 @@ class Socket:
     async def __aexit__(self, *error):
         self._sent.put_nowait({"type": "websocket.disconnect", "code": 1000})
         await self._task
+
+    def say(self, text):
+        self._sent.put_nowait({"type": "websocket.receive", "text": text})
 
     async def next(self):
         event = await asyncio.wait_for(self._received.get(), 30)
@@ -105,3 +109,43 @@ def test_a_stalled_client_holds_up_nobody_and_is_dropped(public):
             assert message["code"] == TOO_SLOW
 
     asyncio.run(watch())
+
+
+def test_a_burst_past_the_backlog_closes_the_socket_rather_than_leave_a_gap(public):
+    async def watch():
+        async with Socket() as socket:
+            await socket.next()
+            (watcher,) = hub._feeds[public.lot.pk].watchers
+            for _ in range(300):
+                watcher.offer('{"type": "frame"}')
+            while (message := await socket.next())["type"] != "websocket.close":
+                pass
+            assert message["code"] == TOO_SLOW
+
+    asyncio.run(watch())
+
+
+def test_a_ping_is_answered_while_a_query_is_slow(public):
+    async def watch():
+        async with Socket() as socket:
+            await socket.next()
+            slow_query = asyncio.create_task(sync_to_async((done := threading.Event()).wait)())
+            await asyncio.sleep(0)
+            try:
+                socket.say("ping")
+                assert await socket.next() == {"type": "pong"}
+            finally:
+                done.set()
+                await slow_query
+
+    asyncio.run(watch())
+
+
+def test_a_snapshot_waits_for_no_writer_and_leaves_out_archived_slots(public):
+    async def snapshot():
+        async with Socket() as socket:
+            return await socket.next()
+
+    public.lot.slots.update(archived_at=timezone.now())
+    with locked_lot(public.lot.pk) as lot:
+        assert asyncio.run(snapshot()) == {"type": "snapshot", "seq": lot.seq, "slots": []}
