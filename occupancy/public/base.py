@@ -19,19 +19,25 @@ from occupancy.public.offers import Offer
 Item = TypeVar("Item")
 
 _SLUG = OpenApiParameter("slug", str, "path", pattern=r"^[-\w]+$", description="Names the lot.")
+_ERROR = {"$ref": "#/components/schemas/Error"}
+_OTHER_ANSWERS = {
+    304: OpenApiResponse(description="Its ETag is still the one in `If-None-Match`."),
+    429: OpenApiResponse(_ERROR, "Past the rate limit. Wait the seconds in `Retry-After`."),
+    503: OpenApiResponse(_ERROR, "The server cannot answer just now."),
+}
 
 
 def documented(
-    name: str, shape: Any, query: Any = None, *, tag: str = "public", of_lot: bool = False
+    name: str, summary: str, shape: Any, query: Any = None, *, of_lot: bool = False
 ) -> Any:
-    unchanged = OpenApiResponse(description="Its ETag is still the one in `If-None-Match`.")
     keyless_or_not: Any = [{}, {"appKey": []}]
     return extend_schema(
         operation_id=name,
-        tags=[tag],
+        summary=summary,
+        tags=["feeds" if name.startswith("feeds") else "public"],
         auth=keyless_or_not,
         parameters=[*([_SLUG] if of_lot else []), *([query] if query else [])],
-        responses=(shape if isinstance(shape, dict) else {200: shape}) | {304: unchanged},
+        responses=(shape if isinstance(shape, dict) else {200: shape}) | _OTHER_ANSWERS,
     )
 
 

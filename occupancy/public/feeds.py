@@ -15,7 +15,7 @@ _GEOJSON = "application/geo+json"
 
 class GeoJson(SearchView):
     @documented(
-        "feeds_geojson", {(200, _GEOJSON): shapes.GeoFeatureCollection}, SearchQuery, tag="feeds"
+        "feeds_geojson", "GeoJSON", {(200, _GEOJSON): shapes.GeoFeatureCollection}, SearchQuery
     )
     def get(self, request: Request) -> Response:
         """The lots that have a position, as points."""
@@ -26,7 +26,7 @@ class GeoJson(SearchView):
 
 
 class ParkApi(PublicView):
-    @documented("feeds_parkapi", shapes.ParkApiCity, tag="feeds")
+    @documented("feeds_parkapi", "ParkAPI v1", shapes.ParkApiCity)
     def get(self, request: Request) -> Response:
         """Every public lot, as one ParkAPI v1 city."""
         offers = all_offers(self.now)
@@ -34,7 +34,7 @@ class ParkApi(PublicView):
 
 
 class FiwareParkings(SearchView):
-    @documented("feeds_fiware", shapes.FiwareParkingPage, SearchQuery, tag="feeds")
+    @documented("feeds_fiware", "FIWARE lots", shapes.FiwareParkingPage, SearchQuery)
     def get(self, request: Request) -> Response:
         """The lots that have a position, as OffStreetParking entities in key-value form."""
         page, offers, _ = self.found(placed_only=True)
@@ -44,7 +44,7 @@ class FiwareParkings(SearchView):
 
 
 class FiwareSpots(PublicView):
-    @documented("feeds_fiware_spots", shapes.FiwareSpotPage, PageQuery, tag="feeds", of_lot=True)
+    @documented("feeds_fiware_spots", "FIWARE spots", shapes.FiwareSpotPage, PageQuery, of_lot=True)
     def get(self, request: Request, slug: str) -> Response:
         """One lot's slots, as ParkingSpot entities in key-value form."""
         self.query(PageQuery)

@@ -40,8 +40,8 @@ def public_lots() -> QuerySet[Lot]:
     return Lot.objects.filter(is_public=True)
 
 
-_COLUMNS = (*Listed._fields[:5], HOURS, *(f"listing__{name}" for name in Listed._fields[6:]))
-_LISTED = public_lots().order_by().values_list(*_COLUMNS)
+_OF_LISTING = [f"listing__{name}" for name in Listed._fields[6:]]
+_LISTED = public_lots().order_by().values_list(*Listed._fields[:5], HOURS, *_OF_LISTING)
 _BY_KEYS = Compiled(_LISTED.filter(Among("pk", "keys")))
 _BY_SLUG = Compiled(_LISTED.filter(slug=Argument("slug", TextField)))
 

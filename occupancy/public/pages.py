@@ -1,4 +1,4 @@
-"""The HTML that needs no sign-in: a lot's page, its sign, and the API's browser."""
+"""The HTML that needs no sign-in: a lot's page and its sign."""
 
 from csp.decorators import csp_replace
 from django.http import HttpRequest, HttpResponse
@@ -6,11 +6,8 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.http import require_safe
-from drf_spectacular.views import SpectacularSwaggerSplitView
 
 from occupancy.public.offers import public_lots
-
-api_browser = SpectacularSwaggerSplitView.as_view(template_name="public/api_browser.html")
 
 
 @require_safe

@@ -86,7 +86,7 @@ class SearchQuery(PageQuery):
         required=False,
         min_value=1,
         max_value=MAX_RADIUS_M,
-        help_text=f"Around `near`: {DEFAULT_RADIUS_M} by default, or no limit with `bbox`.",
+        help_text=f"Only with `near`. {DEFAULT_RADIUS_M} by default, or no limit with `bbox`.",
     )
     bbox = serializers.RegexField(
         f"^{_LONGITUDE},{_LATITUDE},{_LONGITUDE},{_LATITUDE}$",

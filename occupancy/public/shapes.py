@@ -79,7 +79,7 @@ class PublicLot(Shape):
     opens_at = _moment("While it is shut: when it opens.")
     closes_at = _moment("While it is open: when it shuts.")
     height_limit_m = serializers.FloatField(allow_null=True)
-    price = serializers.CharField()
+    price = serializers.CharField(help_text="Plain text, empty unless entered.")
     capacity = serializers.IntegerField(
         allow_null=True, help_text="All its spaces. `availability.total` is the monitored ones."
     )
@@ -98,7 +98,7 @@ class AllAvailability(Shape):
 
 
 class PublicSlot(Shape):
-    id = serializers.CharField()
+    id = serializers.CharField(help_text="As on the plan and the socket. An admin may rename it.")
     kind = serializers.ChoiceField(SlotKind.choices)
     level = serializers.IntegerField(help_text="A level's key in the plan.")
     state = serializers.ChoiceField(State.choices)
@@ -148,7 +148,7 @@ class ExpectedHour(Shape):
     at = serializers.DateTimeField()
     is_open = serializers.BooleanField(help_text="When it is shut, the three counts are 0.")
     free = serializers.IntegerField()
-    low = serializers.IntegerField()
+    low = serializers.IntegerField(help_text="From here to `high`, four times in five.")
     high = serializers.IntegerField()
 
 

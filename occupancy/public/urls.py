@@ -3,7 +3,7 @@
 from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
-from occupancy.public import feeds, managing, pages, views
+from occupancy.public import documents, feeds, managing, pages, views
 
 router = SimpleRouter()
 router.register("manage/lots", managing.Listings, "listing")
@@ -25,7 +25,8 @@ _api = [
 
 urlpatterns = [
     path("api/v1/", include([*_api, *router.urls])),
-    path("api/docs/", pages.api_browser),
+    path("api/schema/", documents.Schema.as_view(), name="schema"),
+    path("api/docs/", documents.api_browser),
     path("p/<slug:slug>/", pages.lot_page),
     path("p/<slug:slug>/sign/", pages.sign),
 ]

@@ -40,7 +40,7 @@ class SearchView(PublicView):
 
 
 class Lots(SearchView):
-    @documented("lots_list", shapes.PublicLotPage, SearchQuery)
+    @documented("lots_list", "Find lots", shapes.PublicLotPage, SearchQuery)
     def get(self, request: Request) -> Response:
         """Public lots with their availability: by name, or by distance with `near` or `bbox`."""
         page, offers, described = self.found()
@@ -48,15 +48,17 @@ class Lots(SearchView):
 
 
 class OneLot(PublicView):
-    @documented("lots_retrieve", shapes.PublicLot, of_lot=True)
+    @documented("lots_retrieve", "One lot", shapes.PublicLot, of_lot=True)
     def get(self, request: Request, slug: str) -> Response:
-        """One public lot."""
+        """Its listing and its availability."""
         offer = offer_of(slug, self.now)
         return self.answer(offer.described(self.site), [offer])
 
 
 class Availability(PublicView):
-    @documented("lots_availability_retrieve", shapes.PublicAvailability, of_lot=True)
+    @documented(
+        "lots_availability_retrieve", "A lot's counts", shapes.PublicAvailability, of_lot=True
+    )
     def get(self, request: Request, slug: str) -> Response:
         """How many slots are free now, in all and by kind."""
         offer = offer_of(slug, self.now)
@@ -64,7 +66,7 @@ class Availability(PublicView):
 
 
 class AllAvailability(PublicView):
-    @documented("availability_retrieve", shapes.AllAvailability)
+    @documented("availability_retrieve", "Every lot's counts", shapes.AllAvailability)
     def get(self, request: Request) -> Response:
         """Every public lot's availability in one call."""
         offers = all_offers(self.now)
@@ -74,7 +76,7 @@ class AllAvailability(PublicView):
 
 
 class Slots(PublicView):
-    @documented("lots_slots_list", shapes.PublicSlotPage, SlotsQuery, of_lot=True)
+    @documented("lots_slots_list", "A lot's slots", shapes.PublicSlotPage, SlotsQuery, of_lot=True)
     def get(self, request: Request, slug: str) -> Response:
         """Each monitored slot's state."""
         query, offer = self.query(SlotsQuery), offer_of(slug, self.now)
@@ -91,9 +93,9 @@ class Slots(PublicView):
 
 
 class Plan(PublicView):
-    @documented("lots_plan_retrieve", shapes.PublicPlan, of_lot=True)
+    @documented("lots_plan_retrieve", "A lot's plan", shapes.PublicPlan, of_lot=True)
     def get(self, request: Request, slug: str) -> Response:
-        """Where the slots lie on each level, to draw a map from. It seldom changes."""
+        """Where the slots lie on each level, for a map. Only `updated_at` changes often."""
         offer = offer_of(slug, self.now)
         plan = LotPlan(get_object_or_404(public_lots(), pk=offer.lot.pk))
         levels: dict[int, dict[str, Any]] = {
@@ -107,7 +109,13 @@ class Plan(PublicView):
 
 
 class Forecast(PublicView):
-    @documented("lots_forecast_retrieve", shapes.PublicForecast, ForecastQuery, of_lot=True)
+    @documented(
+        "lots_forecast_retrieve",
+        "A lot's forecast",
+        shapes.PublicForecast,
+        ForecastQuery,
+        of_lot=True,
+    )
     def get(self, request: Request, slug: str) -> Response:
         """The free slots expected at each coming full hour, from the lot's own history."""
         query, offer = self.query(ForecastQuery), offer_of(slug, self.now)

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from tests.public.conftest import hours_from_now
 from tests.support import lot
+from tests.support.accessibility import faults_of
 from tests.support.browser import chromium_page, sign_in
 from tests.support.processes import eventually
 from tests.support.site import PASSWORD, USERNAME, running_site
@@ -76,6 +77,12 @@ def test_an_admin_lists_a_lot_and_a_driver_sees_it(site):
         page.on("request", lambda request: asked.append(request.url))
         page.goto(f"{site.url}/api/docs/#/public/lots_list")
         expect(page.get_by_text("Latitude,longitude in degrees")).to_be_visible()
+        # The management API's hundreds of rows are drawn alike, and would take axe many seconds.
+        page.evaluate(
+            "[...document.querySelectorAll('.opblock-tag-section')].slice(2)"
+            ".forEach((section) => section.remove())"
+        )
+        assert not faults_of(page)
 
         page.set_viewport_size({"width": 360, "height": 740})
         page.goto(f"{site.url}/p/north/")
@@ -85,7 +92,7 @@ def test_an_admin_lists_a_lot_and_a_driver_sees_it(site):
         expect(page.get_by_text("Mon–Sun 08:00–08:00")).to_be_visible()  # noqa: RUF001
         directions = page.get_by_role("link", name="Directions")
         assert directions.get_attribute("href").endswith("destination=48.85%2C2.35")
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert not faults_of(page)
         site.call("PATCH", "lots/north/listing", {"opening_hours": []})
         page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
         expect(page.get_by_role("status")).to_have_text("Closed")
@@ -95,6 +102,7 @@ def test_an_admin_lists_a_lot_and_a_driver_sees_it(site):
         page.clock.install()
         page.goto(f"{site.url}/p/north/sign/")
         expect(page.get_by_role("status")).to_have_text("7+ free spaces")
+        assert not faults_of(page)
         page.context.set_offline(True)
         page.clock.fast_forward(20_000)
         expect(page.get_by_role("status")).to_contain_text("No data")
@@ -102,5 +110,7 @@ def test_an_admin_lists_a_lot_and_a_driver_sees_it(site):
         site.call("PATCH", "lots/north", {"is_public": False})
         page.clock.fast_forward(5000)
         expect(page.get_by_text("no longer public")).to_be_visible()
+        page.goto(f"{site.url}/p/north/")
+        assert not faults_of(page)
     assert not refused
     assert all(url.startswith((site.url, "data:")) and "app.js" not in url for url in asked)

@@ -1,18 +1,21 @@
 import { label } from "../format";
 import { DriverMap } from "./DriverMap";
 import { ask, useLot, usePolled } from "./polling";
-import { Count } from "./Sign";
+import { Count, NoCount } from "./Sign";
 import type { Forecast, PublicLot } from "./types";
 import { clock, hoursLines } from "./verdict";
 
 const FORECAST_MS = 60_000;
 
-export function DriverPage({ slug }: { slug: string }) {
+export function DriverPage({ slug, name }: { slug: string; name: string }) {
   const { watched, problem } = useLot(slug);
   if (!watched) {
     return (
-      <main class="driver">
-        <p class={problem ? "notice" : "muted"}>{problem ?? "Loading…"}</p>
+      <main class="driver stack">
+        <h1>{name}</h1>
+        <section class="card">
+          <NoCount problem={problem} />
+        </section>
       </main>
     );
   }
@@ -22,7 +25,7 @@ export function DriverPage({ slug }: { slug: string }) {
     <main class="driver stack">
       <header>
         <h1>{lot.name}</h1>
-        <p class="muted">{lot.address}</p>
+        {lot.address && <p class="muted">{lot.address}</p>}
       </header>
       <section class="card stack">
         <Count {...watched} />
@@ -62,7 +65,7 @@ function Directions({ lot }: { lot: PublicLot }) {
   if (!place) return null;
   const href = `https://www.google.com/maps/dir/?api=1&destination=${encodeURIComponent(place)}`;
   return (
-    <a class="button directions" href={href} rel="noreferrer">
+    <a class="button primary directions" href={href} rel="noreferrer">
       Directions
     </a>
   );

@@ -1,18 +1,27 @@
+import { Loading } from "../components/feedback";
 import { duration } from "../format";
 import { useLot, type Watched } from "./polling";
 
-export function Sign({ slug }: { slug: string }) {
+export function Sign({ slug, name }: { slug: string; name: string }) {
   const { watched, problem } = useLot(slug);
-  if (!watched) return <p class="sign muted">{problem}</p>;
   return (
-    <a class="sign" href={`/p/${slug}/`} target="_blank" rel="noopener">
-      <h1>{watched.lot.name}</h1>
-      <Count {...watched} />
-    </a>
+    <main>
+      <a class="sign" href={`/p/${slug}/`} target="_blank" rel="noopener">
+        <h1>{watched?.lot.name ?? name}</h1>
+        {watched ? <Count {...watched} /> : <NoCount problem={problem} />}
+      </a>
+    </main>
   );
 }
 
-export function Count({ verdict, ageMs }: Watched) {
+export function NoCount({ problem }: { problem?: string }) {
+  if (!problem) return <Loading />;
+  return (
+    <Count verdict={{ state: "unknown", headline: "No data", caption: problem }} ageMs={null} />
+  );
+}
+
+export function Count({ verdict, ageMs }: Pick<Watched, "verdict" | "ageMs">) {
   return (
     <div class="count">
       <p class={`verdict ${verdict.state}`} role="status">

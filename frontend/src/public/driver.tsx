@@ -7,6 +7,7 @@ import { Sign } from "./Sign";
 import "./driver.css";
 
 const root = document.getElementById("driver") as HTMLElement;
-const { slug = "", view } = root.dataset;
+const { slug = "", name = "", view } = root.dataset;
+const View = view === "sign" ? Sign : DriverPage;
 
-render(view === "sign" ? <Sign slug={slug} /> : <DriverPage slug={slug} />, root);
+render(<View {...{ slug, name }} />, root);

@@ -79,8 +79,8 @@ export interface Watched {
 export function useLot(slug: string): { watched?: Watched; problem?: string } {
   const { heard, isGone, failed } = usePolled(`/api/v1/lots/${slug}/`, ask<PublicLot>, POLL_MS);
   const now = useNow();
-  if (isGone) return { problem: "This lot is no longer public." };
-  if (!heard) return failed ? { problem: "The server cannot be reached. Trying again…" } : {};
+  if (isGone) return { problem: "This lot is no longer public" };
+  if (!heard) return failed ? { problem: "The server does not answer. Trying again…" } : {};
   const lot = heard.data;
   const { updated_at, valid_until } = lot.availability;
   const serverNow = now + heard.aheadMs;

@@ -1,0 +1,33 @@
+"use strict";
+
+const dark = matchMedia("(prefers-color-scheme: dark)");
+dark.onchange = () => document.documentElement.classList.toggle("dark-mode", dark.matches);
+dark.onchange();
+
+// For screen readers: Swagger UI puts links inside buttons and its title in no landmark, skips a
+// level of headings, names no list of choices, and lets no keyboard scroll an example.
+const mended = ({ React: { createElement: make, Fragment } }) => ({
+  components: { DeepLink: ({ text }) => make("span", null, text) },
+  wrapComponents: {
+    operations: (Operations) => (props) => {
+      const heading = make("h2", { className: "endpoints" }, "Endpoints");
+      return make(Fragment, null, heading, make(Operations, props));
+    },
+  },
+});
+const root = document.getElementById("swagger-ui");
+new MutationObserver(() => {
+  for (const list of root.querySelectorAll("select:not([aria-label])")) {
+    list.ariaLabel = list.closest("[data-param-name]")?.dataset.paramName ?? "Choices";
+  }
+  for (const example of root.querySelectorAll("pre.microlight")) example.tabIndex = 0;
+  root.querySelector(".information-container")?.setAttribute("role", "banner");
+}).observe(root, { childList: true, subtree: true });
+
+const ours = {
+  deepLinking: true,
+  defaultModelsExpandDepth: -1,
+  plugins: [mended],
+};
+
+{% include "drf_spectacular/swagger_ui.js" with settings="ours" %}
