@@ -77,11 +77,6 @@ def test_an_admin_lists_a_lot_and_a_driver_sees_it(site):
         page.on("request", lambda request: asked.append(request.url))
         page.goto(f"{site.url}/api/docs/#/public/lots_list")
         expect(page.get_by_text("Latitude,longitude in degrees")).to_be_visible()
-        # The management API's hundreds of rows are drawn alike, and would take axe many seconds.
-        page.evaluate(
-            "[...document.querySelectorAll('.opblock-tag-section')].slice(2)"
-            ".forEach((section) => section.remove())"
-        )
         assert not faults_of(page)
 
         page.set_viewport_size({"width": 360, "height": 740})

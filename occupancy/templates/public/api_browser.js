@@ -9,6 +9,11 @@ dark.onchange();
 const mended = ({ React: { createElement: make, Fragment } }) => ({
   components: { DeepLink: ({ text }) => make("span", null, text) },
   wrapComponents: {
+    // Drawing every operation takes seconds, so only the public's start open.
+    OperationTag: (Tag) => (props) => {
+      const docExpansion = ["public", "feeds"].includes(props.tag) ? "list" : "none";
+      return make(Tag, { ...props, getConfigs: () => ({ ...props.getConfigs(), docExpansion }) });
+    },
     operations: (Operations) => (props) => {
       const heading = make("h2", { className: "endpoints" }, "Endpoints");
       return make(Fragment, null, heading, make(Operations, props));
