@@ -4,11 +4,13 @@ from typing import Any
 
 from channels_redis.pubsub import RedisPubSubChannelLayer, RedisPubSubLoopLayer
 
+from occupancy.live.redis_link import layer_config
 from parkweb.redis_cache import shared_client
 
 
 class ThreadSafeRedisLayer(RedisPubSubChannelLayer):  # type: ignore[misc]
     def __init__(self, **config: Any) -> None:
+        config = layer_config(**config)
         super().__init__(**config)
         self._channel_of = RedisPubSubLoopLayer(**config)._get_group_channel_name
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import datetime
@@ -26,7 +27,6 @@ _RETRY_S = 1.0
 # How long a committed message may be on its way before it counts as lost.
 _IN_TRANSIT_S = 1.0
 _CHECK_WITHIN_S = 20
-_CHECK = {"type": "check", "seq": 0}
 
 _STANDINGS = Compiled(
     Lot.objects.filter(Among("pk", "lots"))
@@ -97,7 +97,11 @@ class LotFeed:
         if self._seq is not None and standing != self._standing:
             self._events.put_nowait({"type": "standing"})
         if self._seq is None or seq > self._seq:
-            self._events.put_nowait(_CHECK | {"seq": seq})
+            self._events.put_nowait(_check(seq))
+
+    def start_over(self) -> None:
+        """Members' messages have no numbers, so only a snapshot says that some may be lost."""
+        self._events.put_nowait(_check(math.inf))
 
     def abandon(self) -> None:
         self._seq = None
@@ -110,10 +114,10 @@ class LotFeed:
         while True:
             try:
                 # This fails first without Redis: a failed `new_channel` leaves its queue behind.
-                await layer.group_send(group, _CHECK)
+                await layer.group_send(group, _check(0))
                 await layer.group_add(group, channel := await layer.new_channel())
                 try:
-                    self._events.put_nowait(_CHECK)
+                    self.start_over()
                     while True:
                         self._events.put_nowait(await layer.receive(channel))
                 finally:
@@ -208,6 +212,16 @@ async def unwatch(lot_id: int, watcher: Watcher) -> None:
             if not _feeds:
                 _checking.pop().cancel()
             await feed.stop()
+
+
+def start_over() -> None:
+    for feed in _feeds.values():
+        feed.start_over()
+
+
+def _check(seq: float) -> dict[str, Any]:
+    """An event that makes a feed read the states again, if it is behind `seq`."""
+    return {"type": "check", "seq": seq}
 
 
 async def _check_now_and_then() -> None:

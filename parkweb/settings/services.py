@@ -62,7 +62,11 @@ if EMBEDDED:
         }
         for name in ("default", "rate_limits")
     }
-    CHANNEL_LAYERS = {"default": {"BACKEND": "parkweb.embedded.ThreadSafeChannelLayer"}}
+    # By default it would drop a lot's messages past 100 waiting, and all of them after a day.
+    _UNLIMITED = {"capacity": 0, "expiry": float("inf"), "group_expiry": float("inf")}
+    CHANNEL_LAYERS = {
+        "default": {"BACKEND": "parkweb.embedded.ThreadSafeChannelLayer", "CONFIG": _UNLIMITED}
+    }
     CELERY_BROKER_URL = "memory://localhost/"
     CELERY_BROKER_TRANSPORT = "parkweb.embedded:WaitingTransport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0}
