@@ -25,7 +25,7 @@ _MEASURE = (
     "import resource, subprocess, sys, time; start = time.perf_counter();"
     "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
     "usage = resource.getrusage(resource.RUSAGE_CHILDREN);"
-    "print(time.perf_counter() - start, usage.ru_maxrss / 1024)"
+    "print(time.perf_counter() - start, usage.ru_maxrss / 1024, sum(usage[:2]))"
 )
 
 
@@ -69,11 +69,12 @@ def write_layout(path: Path, outlines: Outlines, names: Iterable[object]) -> Pat
 class Cost(NamedTuple):
     seconds: float
     peak_mb: float
+    cpu_s: float
 
 
-def cost_of_command(*arguments: object) -> Cost:
+def cost_of_command(*arguments: object, **environment: str) -> Cost:
     command = [sys.executable, "-c", _MEASURE, sys.executable, str(_MANAGE), *map(str, arguments)]
-    return Cost(*map(float, subprocess.check_output(command).split()))
+    return Cost(*map(float, subprocess.check_output(command, env=os.environ | environment).split()))
 
 
 class Stopwatch:

@@ -1,0 +1,1 @@
+"""Times every command, endpoint, page, import, export, job and chore."""

@@ -1,0 +1,98 @@
+"""A row of results, and how its time and memory are read from Linux."""
+
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import median_low
+
+import psutil
+
+ROUNDS = 3
+_GONE = (OSError, psutil.Error, TypeError)
+
+
+@dataclass
+class Row:
+    group: str
+    name: str
+    grows: bool = False
+    """Whether its job grows with the size."""
+    ms: float = 0
+    first_ms: float = 0
+    cpu_ms: float = 0
+    peak_mb: float = 0
+
+
+def merged(rows: Iterable[Row]) -> Iterator[Row]:
+    """One row for all the runs of each thing."""
+    runs: dict[tuple[str, str], list[Row]] = {}
+    for row in rows:
+        runs.setdefault((row.group, row.name), []).append(row)
+    for same in runs.values():
+        yield replace(
+            same[0],
+            ms=median_low(row.ms for row in same),
+            first_ms=same[0].ms,
+            cpu_ms=median_low(row.cpu_ms for row in same),
+            peak_mb=max(row.peak_mb for row in same),
+        )
+
+
+def repeated(measure: Callable[[], Row], unless_over_ms: float = 1000) -> list[Row]:
+    first = measure()
+    return [first, *(measure() for _ in range(ROUNDS - 1) if first.ms < unless_over_ms)]
+
+
+class Meter:
+    """Watches some processes and their children. The peak is that of the largest."""
+
+    def __init__(self, pids: Callable[[], Iterable[int]], with_children: bool = True) -> None:
+        self._pids, self._with_children, self._peak_mb = pids, with_children, 0.0
+
+    @contextmanager
+    def measuring(self, row: Row) -> Iterator[Row]:
+        family, self._peak_mb = self._family(), 0
+        for pid in family:
+            with suppress(*_GONE):
+                Path(f"/proc/{pid}/clear_refs").write_text("5")  # Resets its peak.
+        cpu_s, started = _cpu_s(family), time.perf_counter()
+        yield row
+        row.ms = 1000 * (time.perf_counter() - started)
+        row.cpu_ms = 1000 * (_cpu_s(self._family()) - cpu_s)
+        self.note_peak()
+        row.peak_mb = self._peak_mb
+
+    def note_peak(self) -> None:
+        """Call it while waiting for a child, whose peak goes with it."""
+        for pid in self._family():
+            with suppress(*_GONE):
+                kb = re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+                self._peak_mb = max([self._peak_mb, *(int(each) / 1024 for each in kb)])
+
+    def wait_until_idle(self, for_s: float = 0.015) -> None:
+        """So that the background work of one thing is not put down to the next."""
+        family, before = self._family(), 0.0
+        while (now := _cpu_s(family)) - before > for_s / 5:
+            before = now
+            time.sleep(for_s)
+
+    def _family(self) -> list[int]:
+        family = list(self._pids())
+        for pid in family if self._with_children else ():
+            with suppress(*_GONE):
+                for children in Path(f"/proc/{pid}/task").glob("*/children"):
+                    family += map(int, children.read_text().split())
+        return family
+
+
+def _cpu_s(pids: Iterable[int]) -> float:
+    total = 0.0
+    for pid in pids:
+        with suppress(*_GONE):
+            ended = psutil.Process(pid).cpu_times()
+            # The process's own clock, as clock_getcpuclockid names it. psutil counts in 10 ms.
+            total += time.clock_gettime(~pid << 3 | 2) + ended.children_user + ended.children_system
+    return total
