@@ -1,6 +1,7 @@
 """A training run's job: train a model for the lot, test it, and promote it if it wins."""
 
 from collections import defaultdict
+from datetime import UTC, date
 from typing import TYPE_CHECKING, Any
 
 from django.db.models import Count, F, Max
@@ -18,7 +19,7 @@ from training.jobs.reporting import ProgressWriter, finishing
 from training.labels.store import as_dataset, digest_of, new_files
 from training.learning.comparison import compare
 from training.learning.methods.registry import method_named
-from training.models import Label, ModelVersion, Source, Split, TrainingRun
+from training.models import Label, ModelVersion, Origin, Source, Split, TrainingFrame, TrainingRun
 
 if TYPE_CHECKING:
     from training.learning.adaptation import Progress
@@ -33,16 +34,15 @@ def perform(run: TrainingRun) -> None:
     require_training_extra()
     from training.learning.methods.trainer import train_model
 
-    train, test = _split_frames(lot)
+    train, test, held_out = _split_frames(lot)
     method = method_named(run.method)
     candidate = train_model(method, train, _CurveWriter(progress), run.pk, run.full_schedule)
     progress("testing")
     lot.refresh_from_db()
-    report = compare(candidate, _active_model(lot), test) | {
-        "compared_with": getattr(versions.active_version(lot), "number", None),
-        "held_out": "frames"
-        if _days(test) & (_days([f for f in train if f.known]) | {None})
-        else "days",
+    rival, rivals_number = _model_in_use(lot)
+    report = compare(candidate, rival, test) | {
+        "compared_with": rivals_number,
+        "held_out": held_out,
         "trained_on": candidate.manifest.metadata["adapted"],
     }
     data = candidate.to_bytes()
@@ -60,40 +60,51 @@ def perform(run: TrainingRun) -> None:
             run.report = report | {"promoted": promoted}
 
 
-def _active_model(lot: Lot) -> ModelFile:
+def _model_in_use(lot: Lot) -> tuple[ModelFile, int | None]:
+    """With its version's number. The shipped one stands in for a damaged file, as on frames."""
     try:
-        return ModelFile.from_bytes(model_bytes(lot.model_key, lot.model_digest))
+        model = ModelFile.from_bytes(model_bytes(lot.model_key, lot.model_digest))
     except BadInput:
-        return ModelFile.load()  # Retraining is one of the cures for a damaged file.
+        return ModelFile.load(), None
+    return model, getattr(versions.active_version(lot), "number", None)
 
 
-def _split_frames(lot: Lot) -> tuple[list[LabelledFrame], list[LabelledFrame]]:
+def _split_frames(lot: Lot) -> tuple[list[LabelledFrame], list[LabelledFrame], str]:
+    """Those to train on, those to test on, and whether whole "days" or "frames" are held out."""
     frames, by_people = lot.training_frames.all(), Label.objects.by_people()
     with locked_lot(lot.pk):
         counts = dict(
             by_people.filter(frame__lot=lot).values_list("frame").annotate(Count("pk")).order_by()
         )
-        in_order = frames.order_by(F("taken_at").asc(nulls_first=True), "pk").values_list(
-            "pk", "taken_at", "split"
-        )
+        rows = list(frames.order_by(F("taken_at").asc(nulls_first=True), "pk"))
+        day_of = {row.unique_name: _day_of(row, lot) for row in rows}
         candidates = [
-            Candidate(k, at and at.date(), counts[k], split)
-            for k, at, split in in_order
-            if k in counts
+            Candidate(row.pk, day_of[row.unique_name], counts[row.pk], row.split)
+            for row in rows
+            if row.pk in counts
         ]
         frames.filter(pk__in=new_test_frames(candidates)).update(split=Split.TEST)
         frames.filter(pk__in=counts, split="").update(split=Split.TRAIN)
+
+    def days(chosen: list[LabelledFrame]) -> set[date | None]:
+        return {day_of.get(frame.name) for frame in chosen}
+
     # Unchecked slots keep their outlines, as some methods read a slot with its neighbours.
-    held_out = as_dataset(frames.filter(split=Split.TEST), Label.objects.all())
-    test = [frame for frame in held_out if frame.known][-_MAX_TEST_FRAMES:]
+    tested = as_dataset(frames.filter(split=Split.TEST), Label.objects.all())
+    test = [frame for frame in tested if frame.known][-_MAX_TEST_FRAMES:]
     trained = as_dataset(frames.filter(split=Split.TRAIN), Label.objects.exclude(occupied=None))
     unchecked = as_dataset(frames.filter(split=""), Label.objects.filter(source=Source.MODEL))
-    test_days = _days(test) - _days(trained)
-    return trained + [frame for frame in unchecked if not _days([frame]) & test_days], test
+    test_days = days(test) - days(trained)
+    # Frames that were collected since the split have no day here, and wait for the next run.
+    usable = [f for f in unchecked if f.name in day_of and day_of[f.name] not in test_days]
+    shares_a_day = days(test) & (days([frame for frame in trained if frame.known]) | {None})
+    return trained + usable, test, "frames" if shares_a_day else "days"
 
 
-def _days(frames: list[LabelledFrame]) -> set[object]:
-    return {frame.taken_at and frame.taken_at.date() for frame in frames}
+def _day_of(frame: TrainingFrame, lot: Lot) -> date | None:
+    """On the lot's clock, so that days part at night. An upload's time is on that clock already."""
+    zone = UTC if frame.origin == Origin.UPLOAD else lot.zone
+    return frame.taken_at.astimezone(zone).date() if frame.taken_at else None
 
 
 class _CurveWriter:

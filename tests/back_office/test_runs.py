@@ -1,11 +1,12 @@
 """What surrounds the learning, with `adapt` replaced by models whose quality is known."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import torch
 from django.core.files.storage import default_storage
 
+from occupancy.models import Lot
 from tests.back_office.conftest import perform
 from tests.support import lot
 from tests.support.platform import Installed
@@ -124,6 +125,33 @@ def test_a_version_downloads_whole_and_a_damaged_one_cannot_go_live(
         file.write(b"damage")
     assert "damaged" in admin.post(f"{installed.api}/models/1/promote/").json()["detail"]
     assert active(installed, admin) == []
+    Lot.objects.update(model_key=ModelVersion.objects.get().storage_key)
+    assert retrain("good")["compared_with"] is None
+
+
+def test_collected_frames_are_held_out_by_the_days_of_the_lots_own_clock(
+    installed, upload, retrain
+):
+    upload(lot.labelled_files(8))
+    Lot.objects.update(time_zone="America/Los_Angeles")
+    # Two afternoons there, through each of which the date changes in UTC.
+    for number, key in enumerate(TrainingFrame.objects.values_list("pk", flat=True)):
+        day, hour = divmod(number, 4)
+        at = datetime(2026, 3, 1, 22, tzinfo=UTC) + timedelta(day, hours=hour)
+        TrainingFrame.objects.filter(pk=key).update(origin="periodic", taken_at=at)
+    assert retrain("good")["held_out"] == "days"
+    splits = TrainingFrame.objects.values_list("split", flat=True)
+    assert list(splits) == ["train"] * 4 + ["test"] * 4
+
+
+def test_a_new_run_is_queued_without_waiting_for_the_scheduler(
+    installed, admin, django_capture_on_commit_callbacks
+):
+    installed.show(lot.frame())
+    with django_capture_on_commit_callbacks(execute=True):
+        admin.post(f"{installed.api}/runs/")
+    run = TrainingRun.objects.get()
+    assert run.status == "queued" and run.touched_at >= run.created_at
 
 
 def test_a_run_cancelled_at_the_last_moment_leaves_no_model(installed, admin, retrain):
