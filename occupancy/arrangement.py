@@ -53,24 +53,53 @@ class _Motion(NamedTuple):
         return np.stack([moved.real, moved.imag], axis=-1)
 
 
+class _Map:
+    """The outlines so far, and the corner below them where the next block may go."""
+
+    def __init__(self, outlines: dict[int, Outline]) -> None:
+        self.outlines: dict[int, Outline] = {}
+        self._left, self._bottom = np.inf, -np.inf
+        self.add(outlines)
+
+    def add(self, outlines: dict[int, Outline]) -> None:
+        if outlines:
+            self.outlines |= outlines
+            xs, ys = _corners(outlines).T
+            self._left, self._bottom = min(self._left, xs.min()), max(self._bottom, ys.max())
+
+    @property
+    def free_corner(self) -> Array:
+        return np.array([self._left, self._bottom + _GAP_M]) if self.outlines else np.zeros(2)
+
+
 def align(
     placed: dict[int, Outline], views: dict[int, Measured]
 ) -> tuple[dict[int, Outline], dict[int, Place]]:
     """The `placed` outlines with the measured ones fitted to them, and each camera's place."""
-    outlines, places, waiting = dict(placed), {}, dict(views)
-
-    def firmness(key: int) -> tuple[bool, bool, bool, int]:
-        view = waiting[key]
-        by_hand = len(view.outlines.keys() & placed) > 1
-        return len(view.points) > 1, by_hand, bool(view.place), len(view.outlines.keys() & outlines)
-
-    while waiting:
-        view = waiting.pop(key := max(waiting, key=firmness))
-        motion = _motion_of(view, placed, outlines)
-        outlines = {s: _squared(motion(o)) for s, o in view.outlines.items()} | outlines
+    so_far, places = _Map(placed), {}
+    # The firmest view goes next. The last of its figures counts its slots that are on the map.
+    firmness, seen_from = {}, defaultdict(list)
+    for key, view in views.items():
+        by_hand = len(view.outlines.keys() & placed.keys())
+        firmness[key] = [len(view.points) > 1, by_hand > 1, bool(view.place), by_hand]
+        for slot in view.outlines:
+            seen_from[slot].append(firmness[key])
+    while firmness:
+        del firmness[key := max(firmness, key=firmness.__getitem__)]
+        motion = _motion_of(view := views[key], placed, so_far)
+        new = {slot: o for slot, o in view.outlines.items() if slot not in so_far.outlines}
+        so_far.add(_moved(new, motion))
+        for figures in (figures for slot in new for figures in seen_from[slot]):
+            figures[-1] += 1
         heading_deg = float(np.angle(motion.turn, deg=True))
         places[key] = Place(motion.shift.real, motion.shift.imag, heading_deg)
-    return outlines, places
+    return so_far.outlines, places
+
+
+def centres_of(outlines: dict[int, Outline], slots: Iterable[int]) -> Array:
+    chosen = [outlines[slot] for slot in slots]
+    sizes = np.array([len(outline) for outline in chosen])
+    return np.add.reduceat(np.concatenate(chosen), sizes.cumsum() - sizes) / sizes[:, None]
 
 
 def bend(points: Array, ground: Array, plan: Array, place: Place) -> Array:
@@ -88,32 +117,31 @@ def bend(points: Array, ground: Array, plan: Array, place: Place) -> Array:
 
 def arrange(placed: dict[int, Outline], seen: Iterable[Seen]) -> dict[int, Outline]:
     """Outlines in metres: the `placed` ones, and below them a block for each viewpoint's others."""
-    outlines = dict(placed)
+    so_far = _Map(placed)
     blocks: dict[int, dict[int, Outline]] = defaultdict(dict)
     for slot, viewpoint, outline_px in seen:
         blocks[viewpoint][slot] = outline_px
     for block in blocks.values():
-        if not (unplaced := {slot: o for slot, o in block.items() if slot not in outlines}):
+        if not (unplaced := {slot: o for slot, o in block.items() if slot not in so_far.outlines}):
             continue
         scale = np.sqrt(_SLOT_AREA_M2 / np.median([area_of(o) + 1 for o in unplaced.values()]))
-        origin = np.concatenate(list(unplaced.values())).min(axis=0)
-        corner = _free_corner(outlines)
-        outlines |= {slot: (o - origin) * scale + corner for slot, o in unplaced.items()}
-    return outlines
+        origin, corner = _corners(unplaced).min(axis=0), so_far.free_corner
+        so_far.add({slot: (o - origin) * scale + corner for slot, o in unplaced.items()})
+    return so_far.outlines
 
 
-def _motion_of(view: Measured, placed: dict[int, Outline], known: dict[int, Outline]) -> _Motion:
+def _motion_of(view: Measured, placed: dict[int, Outline], so_far: _Map) -> _Motion:
     if len(view.points) > 1:
         return _fit(view.points[:, 0], view.points[:, 1])
-    if len(shared := sorted(view.outlines.keys() & placed)) < 2:
+    if len(shared := sorted(view.outlines.keys() & placed.keys())) < 2:
         if view.place:
             return _Motion(_turn_of(view.place), complex(view.place.x, view.place.y))
-        shared = sorted(view.outlines.keys() & known)
+        shared = sorted(view.outlines.keys() & so_far.outlines.keys())
     if len(shared) > 1:
-        return _fit(_centres(view.outlines, shared), _centres(known, shared))
-    turn = _levelling_turn(_centres(view.outlines, view.outlines))
-    origin = _Motion(turn, 0)(np.concatenate(list(view.outlines.values()))).min(axis=0)
-    return _Motion(turn, complex(*(_free_corner(known) - origin)))
+        return _fit(centres_of(view.outlines, shared), centres_of(so_far.outlines, shared))
+    turn = _levelling_turn(centres_of(view.outlines, view.outlines))
+    origin = _Motion(turn, 0)(_corners(view.outlines)).min(axis=0)
+    return _Motion(turn, complex(*(so_far.free_corner - origin)))
 
 
 def _fit(source: Array, target: Array, weights: Array | None = None) -> _Motion:
@@ -136,22 +164,17 @@ def _levelling_turn(centres: Array) -> complex:
     return complex(np.exp(-1j * np.angle(np.exp(4j * directions).sum()) / 4))
 
 
-def _squared(outline: Outline) -> Outline:
+def _moved(outlines: dict[int, Outline], motion: _Motion) -> dict[int, Outline]:
     """Bays are parallelograms, whatever the hand that outlined them did."""
-    if len(outline) != 4:
-        return outline
-    return outline.mean(axis=0) + (outline - np.roll(outline, 2, axis=0)) / 2
+    slots = [slot for slot, outline in outlines.items() if len(outline) == 4]
+    quads = motion(np.array([outlines[slot] for slot in slots]).reshape(-1, 4, 2))
+    squared = quads.mean(axis=1, keepdims=True) + (quads - np.roll(quads, 2, axis=1)) / 2
+    others = {slot: motion(o) for slot, o in outlines.items() if len(o) != 4}
+    return dict(zip(slots, squared, strict=True)) | others
 
 
-def _free_corner(outlines: dict[int, Outline]) -> Array:
-    if not outlines:
-        return np.zeros(2)
-    corners = np.concatenate(list(outlines.values()))
-    return np.array([corners[:, 0].min(), corners[:, 1].max() + _GAP_M])
-
-
-def _centres(outlines: dict[int, Outline], slots: Iterable[int]) -> Array:
-    return np.array([outlines[slot].mean(axis=0) for slot in slots])
+def _corners(outlines: dict[int, Outline]) -> Array:
+    return np.concatenate(list(outlines.values()))
 
 
 def _turn_of(place: Place) -> complex:

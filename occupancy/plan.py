@@ -1,11 +1,12 @@
 """A lot's bird's-eye plan in metres. It is worked out when read, so stored places always win."""
 
 from collections import Counter, defaultdict
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from occupancy.arrangement import Measured, Place, Seen, align, arrange, bend
+from occupancy.arrangement import Measured, Place, Seen, align, arrange, bend, centres_of
 from occupancy.models import Lot, Slot, SlotView, Viewpoint
 from occupancy.vision.arrays import Array, Outline
 from occupancy.vision.calibration import Calibration
@@ -32,14 +33,6 @@ class Spot(NamedTuple):
         return float(apart) if self.level == other.level else np.inf
 
 
-class _Anchors(NamedTuple):
-    """A viewpoint's slots: their centres on its own ground and on the plan, and their levels."""
-
-    ground: Array
-    plan: Array
-    levels: Array
-
-
 class LotPlan:
     def __init__(self, lot: Lot) -> None:
         self.outlines: dict[int, Outline] = {}
@@ -49,7 +42,8 @@ class LotPlan:
         self.views: dict[int, dict[int, Any]] = defaultdict(dict)
         """By viewpoint key, then slot key: outlines in 0-1 image coordinates."""
         self._cameras: dict[int, GroundCamera] = {}
-        self._anchors: dict[int, _Anchors] = {}
+        self._measured: dict[int, Measured] = {}
+        self._anchors_by_view: dict[int, tuple[Array, Array, Array]] = {}
         self._levels: dict[int, int] = {}
         placed: dict[int, dict[int, Outline]] = defaultdict(dict)
         slots = Slot.objects.in_use().filter(lot=lot)
@@ -69,72 +63,77 @@ class LotPlan:
 
     def locate(self, viewpoint: int, footprint: Outline) -> Spot | None:
         """Where something on a viewpoint's ground, given in 0-1, lies among the plan's slots."""
-        if not (anchors := self._anchors.get(viewpoint)):
+        if not ((view := self._measured.get(viewpoint)) and view.outlines):
             return None
         ground = _seen_from_above(self._cameras[viewpoint], footprint)
         if not np.isfinite(ground).all():
             return None
-        nearest = np.linalg.norm(anchors.ground - ground.mean(axis=0), axis=1).argmin()
-        level = int(anchors.levels[nearest])
-        on_level = anchors.levels == level
+        own, on_plan, levels = self._anchors(viewpoint)
+        level = int(levels[np.linalg.norm(own - ground.mean(axis=0), axis=1).argmin()])
         place = self.places[viewpoint][1]
-        return Spot(level, bend(ground, anchors.ground[on_level], anchors.plan[on_level], place))
+        return Spot(level, bend(ground, own[levels == level], on_plan[levels == level], place))
 
     def _lay_out(self, lot: Lot, placed: dict[int, dict[int, Outline]]) -> None:
         columns = "pk", "frame_width", "frame_height"
         stored = "calibration__result", "calibration__hints", "calibration__place"
         rows = Viewpoint.objects.filter(camera__lot=lot).values_list(*columns, *stored)
-        measured: dict[int, Measured] = {}
-        seen: dict[int, list[Seen]] = defaultdict(list)
-        main_levels = {}
+        sizes, main_levels = {}, {}
+        # By level, then viewpoint key: the slots that it sees there.
+        seen: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
         for key, width, height, result, hints, place in rows:
-            size = (width, height) if width else SIZE_BEFORE_ANY_FRAME
-            for slot, outline in self.views[key].items():
-                seen[self._levels[slot]].append(Seen(slot, key, np.array(outline) * size))
-            for level, _ in Counter(map(self._levels.get, self.views[key])).most_common(1):
+            sizes[key] = (width, height) if width else SIZE_BEFORE_ANY_FRAME
+            for slot in self.views[key]:
+                seen[self._levels[slot]][key].append(slot)
+            for level, _ in Counter(self._levels[s] for s in self.views[key]).most_common(1):
                 main_levels[key] = level
                 if place:
-                    self.places[key] = level or 0, Place(**place)
+                    self.places[key] = level, Place(**place)
             if camera := settled_camera(result):
                 self._cameras[key] = camera
-                measured[key] = self._measure(key, hints.get("points", []), place)
+                self._measured[key] = self._measure(key, hints.get("points", []), place)
         for level in set(self._levels.values()):
             on_level = {
                 key: view._replace(outlines=outlines)
-                for key, view in measured.items()
-                if (outlines := self._on_level(view.outlines, level))
+                for key, slots in seen[level].items()
+                if (view := self._measured.get(key))
+                and (outlines := {s: view.outlines[s] for s in slots if s in view.outlines})
             }
-            outlines, places = align(placed[level], on_level)
-            self.outlines |= arrange(outlines, seen[level])
+            aligned, places = align(placed[level], on_level)
+            unmeasured = (
+                Seen(slot, key, np.array(self.views[key][slot]) * sizes[key])
+                for key, slots in seen[level].items()
+                for slot in slots
+                if slot not in aligned
+            )
+            self.outlines |= arrange(aligned, unmeasured)
             for key, place in places.items():
                 if main_levels[key] == level or key not in self.places:
-                    self.places[key] = level, measured[key].place or place
-        self._anchors = {key: self._anchors_of(m) for key, m in measured.items() if m.outlines}
-
-    def _on_level(self, outlines: dict[int, Outline], level: int) -> dict[int, Outline]:
-        return {slot: o for slot, o in outlines.items() if self._levels[slot] == level}
+                    self.places[key] = level, self._measured[key].place or place
 
     def _measure(self, viewpoint: int, points: list[Any], place: Any) -> Measured:
         camera, polygons = self._cameras[viewpoint], self.views[viewpoint]
         corners = np.array([corner for polygon in polygons.values() for corner in polygon])
         ground = _seen_from_above(camera, corners.reshape(-1, 2))
-        parts = np.split(ground, np.cumsum([len(polygon) for polygon in polygons.values()]))
+        is_near = (np.abs(ground) < _FURTHEST_M).all(axis=1).tolist()
+        spans = pairwise(accumulate(map(len, polygons.values()), initial=0))
         outlines = {
-            slot: outline
-            for slot, outline in zip(polygons, parts, strict=False)
-            if (np.abs(outline) < _FURTHEST_M).all()
+            slot: ground[start:end]
+            for slot, (start, end) in zip(polygons, spans, strict=True)
+            if all(is_near[start:end])
         }
         pairs = np.array(points, dtype=np.float64).reshape(-1, 2, 2)
         pairs[:, 0] = _seen_from_above(camera, pairs[:, 0])
         pairs = pairs[np.isfinite(pairs).all(axis=(1, 2))]
         return Measured(outlines, pairs, Place(**place) if place else None)
 
-    def _anchors_of(self, view: Measured) -> _Anchors:
-        return _Anchors(
-            np.array([outline.mean(axis=0) for outline in view.outlines.values()]),
-            np.array([self.outlines[slot].mean(axis=0) for slot in view.outlines]),
-            np.array([self._levels[slot] for slot in view.outlines]),
-        )
+    def _anchors(self, viewpoint: int) -> tuple[Array, Array, Array]:
+        """Its slots' centres on its own ground and on the plan, and their levels."""
+        if viewpoint not in self._anchors_by_view:
+            own = self._measured[viewpoint].outlines
+            levels = np.array([self._levels[slot] for slot in own])
+            centres = centres_of(own, own), centres_of(self.outlines, own)
+            self._anchors_by_view[viewpoint] = *centres, levels
+        return self._anchors_by_view[viewpoint]
 
 
 def _seen_from_above(camera: GroundCamera, points: Array) -> Array:
