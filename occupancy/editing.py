@@ -84,6 +84,13 @@ def replace_views(
         pacing.reconsider(viewpoint.pk)
 
 
+def update_slots(slots: list[Slot], *fields: str) -> None:
+    """Of slots that exist. `bulk_update` spends far longer building its expressions."""
+    Slot.objects.bulk_create(
+        slots, 500, update_conflicts=True, unique_fields=["pk"], update_fields=fields
+    )
+
+
 def archive_slots(slots: QuerySet[Slot]) -> None:
     """Keeps their history and labels, and frees their names. Call it while `editing`."""
     now, keys = timezone.now(), list(slots.values_list("pk", flat=True))

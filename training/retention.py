@@ -14,7 +14,7 @@ from occupancy.notices.outbox import discard_deliveries_before
 from occupancy.pipeline.states import locked_lot
 from training.labels.collection import unlabelled_frames
 from training.labels.discarding import BATCH, delete_files, discard_alert_pictures, discard_frames
-from training.models.labels import DiscardedFile
+from training.models import DiscardedFile
 
 logger = logging.getLogger(__name__)
 

@@ -23,6 +23,7 @@ from occupancy.api.scoped import (
     LotAdminViewSet,
     LotScopedViewSet,
     RoleField,
+    WholeLotViewSet,
     require_room,
     require_site_admin,
 )
@@ -70,13 +71,10 @@ def _described(lots: list[Lot]) -> list[Lot]:
 
 
 @extend_schema(tags=["lots"])
-class Lots(LotScopedViewSet, viewsets.ModelViewSet[Lot]):
+class Lots(WholeLotViewSet, viewsets.ModelViewSet[Lot]):
     """The lots that you belong to. Only site administrators create and delete them."""
 
-    queryset = Lot.objects.all()
     serializer_class = LotSerializer
-    lookup_field = lookup_url_kwarg = "slug"
-    lookup_value_regex = r"[-\w]+"
 
     def get_queryset(self) -> QuerySet[Lot]:
         return access.lots_of(self.request.user)

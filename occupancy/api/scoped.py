@@ -1,12 +1,12 @@
 """The base of every view under a lot: it finds the lot and checks the visitor's role in it."""
 
 from functools import cached_property
-from typing import Any, ClassVar, TypeVar
+from typing import IO, Any, ClassVar, TypeVar
 
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db.models import Model, QuerySet
-from django.http import HttpResponse
+from django.http import FileResponse, HttpResponse
 from django.utils import timezone
 from drf_spectacular.extensions import OpenApiSerializerExtension
 from pydantic import BaseModel, ValidationError
@@ -36,6 +36,14 @@ def stored_image_response(key: str) -> HttpResponse:
     if not (key and default_storage.exists(key)):
         raise exceptions.NotFound("There is no such picture.")
     return image_response(read_file(key), f"image/{key.rpartition('.')[2].replace('jpg', 'jpeg')}")
+
+
+class Download(FileResponse):
+    # Each block passes from the view's thread to the server's, and Django's are of 4 KB.
+    block_size = 2**20
+
+    def __init__(self, file: IO[bytes], name: str, content_type: str | None = None) -> None:
+        super().__init__(file, as_attachment=True, filename=name, content_type=content_type)
 
 
 def require_site_admin(request: Request, to: str) -> None:
@@ -136,6 +144,14 @@ def _row_behind(answer: Any) -> Any:
 
 class LotAdminViewSet(LotScopedViewSet):
     read_role = Role.ADMIN
+
+
+class WholeLotViewSet(LotScopedViewSet):
+    """For addresses directly below a lot's own."""
+
+    queryset = Lot.objects.all()
+    lookup_field = lookup_url_kwarg = "slug"
+    lookup_value_regex = r"[-\w]+"
 
 
 def validated(kind: type[serializers.Serializer[Any]], data: Any, **context: Any) -> dict[str, Any]:

@@ -107,7 +107,12 @@ class SlotSerializer(KeyedSerializer):
 
     @extend_schema_field(SlotStatusSerializer)
     def get_status(self, slot: Slot) -> dict[str, Any]:
-        return SlotStatusSerializer(self._live[slot.pk]).data
+        return self._status.to_representation(self._live[slot.pk])
+
+    @cached_property
+    def _status(self) -> SlotStatusSerializer:
+        """One for a whole page, since making one takes longer than using it."""
+        return SlotStatusSerializer()
 
     @cached_property
     def _live(self) -> dict[int, LiveSlot]:

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from occupancy import editing
 from occupancy.api.live_map import CornersField
-from occupancy.api.scoped import KeyedSerializer, LotScopedViewSet, parsed
+from occupancy.api.scoped import KeyedSerializer, WholeLotViewSet, parsed
 from occupancy.models import Lot, Viewpoint, ViewSurvey
 from occupancy.models.alerts import PARKING_KINDS
 from occupancy.vehicles import pacing
@@ -73,12 +73,9 @@ class ParkingSettingsSerializer(KeyedSerializer):
 
 
 @extend_schema(tags=["alerts"])
-class Vehicles(LotScopedViewSet):
-    queryset = Lot.objects.all()
+class Vehicles(WholeLotViewSet):
     serializer_class = ParkingSettingsSerializer
     pagination_class = None
-    lookup_field = lookup_url_kwarg = "slug"
-    lookup_value_regex = r"[-\w]+"
 
     @extend_schema(responses=SurveySerializer(many=True))
     @action(detail=True)

@@ -59,8 +59,9 @@ def arrange_level(level: Level, arrangement: Arrangement) -> None:
                 what = f"the place of {slot.name}"
                 outlines[slot.pk] = merge.value(what, moved.before, moved.outline, theirs)
         merge.check()
-        rows = [Slot(pk=key, plan_outline=outline) for key, outline in outlines.items()]
-        Slot.objects.bulk_update(rows, ["plan_outline"], batch_size=500)
+        for key, outline in outlines.items():
+            slots[key].plan_outline = outline
+        editing.update_slots([slots[key] for key in outlines], "plan_outline")
         for camera in {each.viewpoint: each for each in arrangement.cameras}.values():
             if not Viewpoint.objects.filter(pk=camera.viewpoint, camera__lot=lot).exists():
                 raise BadInput(f"the lot has no viewpoint {camera.viewpoint}")

@@ -107,6 +107,6 @@ def _store_slots(lot: Lot, slots: list[DrawnSlot], current: Drawing) -> list[int
     spare_name = Concat(Value("\t"), Cast("pk", CharField()))
     if lot.slots.filter(pk__in=[row.pk for row in changed]).update(name=spare_name) < len(changed):
         raise BadInput("a slot's key is not one of this lot's")
-    Slot.objects.bulk_update(changed, ["name", "kind", "level", "archived_at"], batch_size=200)
+    editing.update_slots(changed, "name", "kind", "level", "archived_at")
     Slot.objects.bulk_create(row for row in rows if row.pk is None)
     return [row.pk for row in rows]

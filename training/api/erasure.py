@@ -10,9 +10,9 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from occupancy.api.scoped import InLotField, LotAdminViewSet, validated
+from occupancy.api.scoped import InLotField, WholeLotViewSet, validated
 from occupancy.desk.activity import local_time
-from occupancy.models import Camera, Lot
+from occupancy.models import Camera, Role
 from training.labels.erasing import Erasure
 
 _EARLIEST, _LATEST = datetime(1900, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
@@ -42,10 +42,8 @@ class ErasedSerializer(serializers.Serializer[Any]):
 
 
 @extend_schema(tags=["retention"], request=ErasureSerializer, responses=ErasedSerializer)
-class Erasures(LotAdminViewSet):
-    queryset = Lot.objects.all()
-    lookup_field = lookup_url_kwarg = "slug"
-    lookup_value_regex = r"[-\w]+"
+class Erasures(WholeLotViewSet):
+    read_role = Role.ADMIN
 
     @action(detail=True, methods=["post"], url_path="erasure/count")
     def count(self, request: Request, slug: str) -> Response:

@@ -20,6 +20,7 @@ from occupancy.api.scoped import (
 )
 from occupancy.api.wire import form_parser
 from occupancy.models import Viewpoint
+from training.jobs.dispatch import start
 from training.labels import uploads
 from training.labels.importing import overlay_key
 from training.models import LabelImport, Status
@@ -70,6 +71,7 @@ class Imports(
         """Uploads labels in any known format. Nothing is imported until you confirm the preview."""
         given = validated(UploadSerializer, request.data, view=self)
         job = uploads.receive_upload(self.lot, self.user, given["files"], given.get("viewpoint"))
+        start(job)
         return Response(ImportSerializer(job).data, status=202)
 
     def perform_destroy(self, instance: LabelImport) -> None:
@@ -86,7 +88,8 @@ class Imports(
             status=Status.QUEUED, is_confirmed=True, touched_at=None, progress={}
         ):
             raise Conflict("Only a finished preview can be confirmed, and only once.")
-        return Response(ImportSerializer(self.get_object()).data, status=202)
+        start(job := self.get_object())
+        return Response(ImportSerializer(job).data, status=202)
 
     @extend_schema(responses=JPEG)
     @action(detail=True, url_path=r"overlays/(?P<number>\d)")

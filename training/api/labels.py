@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from django.db.models import Count
-from django.http import FileResponse, HttpResponse
+from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
@@ -12,7 +12,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from occupancy.api.live_map import CornersField
-from occupancy.api.scoped import JPEG, KeyedSerializer, LotAdminViewSet, image_response, validated
+from occupancy.api.scoped import (
+    JPEG,
+    Download,
+    KeyedSerializer,
+    LotAdminViewSet,
+    image_response,
+    validated,
+)
 from occupancy.pipeline.states import locked_lot
 from occupancy.vision.drawing import crop_jpeg
 from occupancy.vision.frames import inspect_frame
@@ -149,11 +156,11 @@ class Labels(LotAdminViewSet, mixins.ListModelMixin, mixins.RetrieveModelMixin):
 
     @extend_schema(parameters=[ExportOptions], responses=_EXPORTS)
     @action(detail=False)
-    def export(self, request: Request, slug: str) -> FileResponse:
+    def export(self, request: Request, slug: str) -> Download:
         """The labels from people and uploads, as CSV or COCO."""
         options = validated(ExportOptions, request.query_params.dict())
         name, file = export_labels(self.lot, options["kind"], options["images"])
-        return FileResponse(file, as_attachment=True, filename=name)
+        return Download(file, name)
 
     @extend_schema(responses=JPEG)
     @action(detail=True)

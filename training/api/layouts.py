@@ -3,7 +3,6 @@
 import io
 from typing import Any
 
-from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -12,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from occupancy.api.live_map import CornersField
-from occupancy.api.scoped import LotScopedViewSet, validated
+from occupancy.api.scoped import Download, LotScopedViewSet, validated
 from occupancy.api.wire import form_parser
 from occupancy.editing import layout_of
 from occupancy.models import Viewpoint
@@ -66,7 +65,7 @@ class LayoutFiles(LotScopedViewSet):
 
     @extend_schema(parameters=[LayoutExportOptions], responses=OpenApiTypes.ANY)
     @action(detail=True, url_path="layout/export")
-    def export(self, request: Request, slug: str, **kwargs: str) -> FileResponse:
+    def export(self, request: Request, slug: str, **kwargs: str) -> Download:
         """The saved layout as a file. Pixels are those of the latest frame."""
         viewpoint = self.get_object()
         kind = validated(LayoutExportOptions, request.query_params)["kind"]
@@ -74,5 +73,4 @@ class LayoutFiles(LotScopedViewSet):
         if kind != "parkweb" and not all(size):
             raise BadInput("this format is in pixels, so it needs a frame from the camera first")
         content = WRITERS[kind](parse_layout(layout_of(viewpoint)), size)
-        name = f"{slug}-{viewpoint.pk}-{kind}.json"
-        return FileResponse(io.BytesIO(content), as_attachment=True, filename=name)
+        return Download(io.BytesIO(content), f"{slug}-{viewpoint.pk}-{kind}.json")

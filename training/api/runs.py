@@ -4,7 +4,6 @@ import io
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.http import FileResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
@@ -13,12 +12,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from occupancy.api.errors import Conflict
-from occupancy.api.scoped import KeyedSerializer, LotAdminViewSet, validated
+from occupancy.api.scoped import Download, KeyedSerializer, LotAdminViewSet, validated
 from occupancy.pipeline.readers import model_bytes
 from occupancy.vision.errors import BadInput
 from training import versions
 from training.api.why import WhyOptions, WhySerializer, why
-from training.jobs.dispatch import announce
+from training.jobs.dispatch import announce, start
 from training.learning.methods.registry import DEFAULT, METHODS, PAPERS
 from training.models import Label, ModelVersion, TrainingRun
 
@@ -78,6 +77,7 @@ class Runs(LotAdminViewSet, mixins.ListModelMixin, mixins.RetrieveModelMixin):
         except IntegrityError:
             raise Conflict("This lot is already being retrained.") from None
         announce(run)
+        start(run)
         return Response(RunSerializer(run).data, status=202)
 
     @extend_schema(responses=MethodSerializer(many=True))
@@ -125,16 +125,11 @@ class Versions(LotAdminViewSet, mixins.ListModelMixin):
 
     @extend_schema(responses={(200, "application/zip"): bytes})
     @action(detail=True)
-    def file(self, request: Request, **kwargs: str) -> FileResponse:
+    def file(self, request: Request, **kwargs: str) -> Download:
         """The model file, for `classify --model`."""
         version = self.get_object()
         data = io.BytesIO(model_bytes(version.storage_key, version.digest))
-        return FileResponse(
-            data,
-            as_attachment=True,
-            content_type="application/zip",
-            filename=f"{self.lot.slug}-v{version.number}.pwm",
-        )
+        return Download(data, f"{self.lot.slug}-v{version.number}.pwm", "application/zip")
 
     @extend_schema(request=None, responses=ActiveSerializer)
     @action(detail=True, methods=["post"])

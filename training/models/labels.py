@@ -1,11 +1,11 @@
 """Training frames and the labels on them."""
 
 from django.contrib.auth.models import User
-from django.core.files.storage import default_storage
 from django.core.validators import MaxValueValidator
 from django.db import models
 
 from occupancy.models import Correction, Lot, Slot, Viewpoint
+from occupancy.storage import read_file
 
 
 class Origin(models.TextChoices):
@@ -76,8 +76,7 @@ class TrainingFrame(models.Model):
         return f"{self.digest[:8]}-{self.name}"
 
     def read(self) -> bytes:
-        with default_storage.open(self.storage_key) as file:
-            return file.read()
+        return read_file(self.storage_key)
 
 
 class DiscardedFile(models.Model):
