@@ -10,7 +10,7 @@ import httpx
 
 from benchmarks.common import cost_of_command
 from benchmarks.everything import label_files
-from benchmarks.everything.measuring import Meter, Row, repeated
+from benchmarks.everything.measuring import ROUNDS, Meter, Row
 from benchmarks.everything.world import World
 from tests.support.processes import Parkweb, free_port
 
@@ -18,6 +18,7 @@ TIMED = {
     *("classify", "find_slots", "adapt", "backup", "restore", "health"),
     *("serve", "demo", "relay", "worker", "scheduler"),
 }
+_DEMO = "/api/v1/lots/demo/availability/"
 _EMBEDDED = {"DATABASE_URL": "", "REDIS_URL": ""}
 
 
@@ -55,10 +56,11 @@ def _serving(
 
 
 def _relaying(world: World) -> Row:
-    """Until a frame from each camera has arrived."""
+    """Until a frame from each camera has arrived. Their surveys would only be waited for."""
     config, views = world.site.folder / "relay.toml", list(world.tokens)[: world.inputs.cameras]
     world.inputs.write(folder := world.site.folder / "relayed", world.inputs.frames(1))
     cameras = (f'[[cameras]]\ntoken = "{world.tokens[v]}"\nfolder = "{folder}"\n' for v in views)
+    world.site.call("PATCH", "lots/main/parking-settings", {"finds_vehicles": False})
     config.touch(0o600)
     config.write_text(f'server = "{world.site.url}"\n{"".join(cameras)}')
     return _started(
@@ -73,15 +75,15 @@ def commands(world: World) -> Iterator[Row]:
     folder = Path(mkdtemp(dir=site.folder))
     frames = world.inputs.write(folder, world.inputs.frames(10 * size))
     classify = "classify", "--layout", folder / "layout.json"
-    yield from repeated(lambda: _finished("--help (baseline)", "--help", grows=False))
+    yield from (_finished("--help (baseline)", "--help", grows=False) for _ in range(ROUNDS))
     yield _finished("classify", *classify, *frames)
     yield _finished("classify --vehicles", *classify, "--vehicles", *frames[:size])
     yield _finished("find_slots", "find_slots", *frames[: 2 * size])
     yield _finished("health", "health", "web", "--port", httpx.URL(site.url).port, grows=False)
     yield _finished("backup", "backup", folder / "backup.zip")
     restore = "restore", folder / "backup.zip", "--data-dir", site.folder / "serve" / "data"
-    if size == 1:
-        yield _serving(world, "demo, until slots are read", "demo", *_DEMO_IS_READ)
+    if size == 1:  # These two are the same at any size.
+        yield _serving(world, "demo, until slots are read", "demo", _DEMO, _has_cars)
         yield _serving(world, "serve, the first start", "serve", "/readyz", lambda a: a.is_success)
         (site.folder / "serve").rename(folder / "first")
     yield _finished("restore", *restore, grows=True, **_EMBEDDED)
@@ -98,14 +100,15 @@ def commands(world: World) -> Iterator[Row]:
 
 
 def adapting(world: World) -> Iterator[Row]:
-    folder, frames = (
-        Path(mkdtemp(dir=world.site.folder)),
-        world.inputs.frames(12 * world.inputs.size),
-    )
+    """At the usual size alone. Retraining learns in the same way, and runs at every size."""
+    if world.inputs.size > 1:
+        return
+    folder, frames = Path(mkdtemp(dir=world.site.folder)), world.inputs.frames(12)
     paths = world.inputs.write(folder, frames)
     (folder / "labels.csv").write_text(label_files.csv(frames))
     files = {"layout": "layout.json", "labels": "labels.csv", "out": "lot.pwm"}
     yield _finished("adapt", "adapt", *(f"--{k}={folder / v}" for k, v in files.items()), *paths)
 
 
-_DEMO_IS_READ = "/api/v1/lots/demo/availability/", lambda answer: answer.json()["occupied"]
+def _has_cars(answer: httpx.Response) -> bool:
+    return answer.json()["occupied"] > 0

@@ -23,7 +23,9 @@ SLOTS_A_CAMERA = 25
 
 
 def layout_of(labels: list[SlotLabel], prefix: str = "") -> dict[str, Any]:
-    slots = [{"id": prefix + a.slot, "polygon": np.round(a.outline, 5).tolist()} for a in labels]
+    slots = [
+        {"id": prefix + a.slot, "polygon": np.array(a.outline).round(5).tolist()} for a in labels
+    ]
     return {"slots": slots}
 
 
@@ -39,7 +41,7 @@ class Inputs:
 
     def frames(self, number: int) -> list[LabelledFrame]:
         """A real camera's day, from a random time and round again, as files never seen before."""
-        start, made = self.rng.integers(len(self._day) // 2), []
+        start, made = int(self.rng.integers(len(self._day) // 2)), []
         for frame in islice(cycle(self._day), start, start + number):
             serial, jpeg = next(self._serials), frame.read()
             data = jpeg[:2] + b"\xff\xfe\x00\x0a%08d" % serial + jpeg[2:]  # A comment.

@@ -41,10 +41,10 @@ def _job(world: World, row: Row, path: str, **options: Any) -> Any:
             key = site.call("POST", f"lots/main/{path}", **options)["key"]
             while status in ("queued", "running"):
                 try:
-                    told = next_message(socket, "job", timeout_s=0.1)
+                    told = next_message(socket, "job", timeout_s=0.05)
                     status = told["status"] if told["key"] == key else status
                 except TimeoutError:
-                    world.meter.note_peak()
+                    world.meter.note_children(row)
     job = site.call("GET", f"lots/main/{path.partition('/')[0]}/{key}")
     assert job["status"] == "done", job
     world.meter.wait_until_idle()

@@ -11,7 +11,7 @@ from statistics import median_low
 import psutil
 
 ROUNDS = 3
-_GONE = (OSError, psutil.Error, TypeError)
+_GONE = (OSError, psutil.Error)
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Row:
 
 
 def merged(rows: Iterable[Row]) -> Iterator[Row]:
-    """One row for all the runs of each thing."""
+    """One row for all the runs of each thing: their median, or the lower of two."""
     runs: dict[tuple[str, str], list[Row]] = {}
     for row in rows:
         runs.setdefault((row.group, row.name), []).append(row)
@@ -41,20 +41,15 @@ def merged(rows: Iterable[Row]) -> Iterator[Row]:
         )
 
 
-def repeated(measure: Callable[[], Row], unless_over_ms: float = 1000) -> list[Row]:
-    first = measure()
-    return [first, *(measure() for _ in range(ROUNDS - 1) if first.ms < unless_over_ms)]
-
-
 class Meter:
     """Watches some processes and their children. The peak is that of the largest."""
 
     def __init__(self, pids: Callable[[], Iterable[int]], with_children: bool = True) -> None:
-        self._pids, self._with_children, self._peak_mb = pids, with_children, 0.0
+        self._pids, self._with_children = pids, with_children
 
     @contextmanager
     def measuring(self, row: Row) -> Iterator[Row]:
-        family, self._peak_mb = self._family(), 0
+        family = self._family()
         for pid in family:
             with suppress(*_GONE):
                 Path(f"/proc/{pid}/clear_refs").write_text("5")  # Resets its peak.
@@ -62,15 +57,11 @@ class Meter:
         yield row
         row.ms = 1000 * (time.perf_counter() - started)
         row.cpu_ms = 1000 * (_cpu_s(self._family()) - cpu_s)
-        self.note_peak()
-        row.peak_mb = self._peak_mb
+        row.peak_mb = row.peak_mb or _peak_mb(self._family())
 
-    def note_peak(self) -> None:
-        """Call it while waiting for a child, whose peak goes with it."""
-        for pid in self._family():
-            with suppress(*_GONE):
-                kb = re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
-                self._peak_mb = max([self._peak_mb, *(int(each) / 1024 for each in kb)])
+    def note_children(self, row: Row) -> None:
+        """Call it while a job runs, since its process takes its peak with it."""
+        row.peak_mb = max(row.peak_mb, _peak_mb(set(self._family()) - set(self._pids())))
 
     def wait_until_idle(self, for_s: float = 0.015) -> None:
         """So that the background work of one thing is not put down to the next."""
@@ -86,6 +77,15 @@ class Meter:
                 for children in Path(f"/proc/{pid}/task").glob("*/children"):
                     family += map(int, children.read_text().split())
         return family
+
+
+def _peak_mb(pids: Iterable[int]) -> float:
+    peaks_kb = [0]
+    for pid in pids:
+        with suppress(*_GONE):
+            status = Path(f"/proc/{pid}/status").read_text()
+            peaks_kb += map(int, re.findall(r"VmHWM:\s+(\d+)", status))
+    return max(peaks_kb) / 1024
 
 
 def _cpu_s(pids: Iterable[int]) -> float:

@@ -1,17 +1,17 @@
 """Each page in Chromium, from its address until the last of its content has been drawn."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import psutil
 from playwright.sync_api import Page
 
-from benchmarks.everything.measuring import Meter, Row, repeated
+from benchmarks.everything.measuring import Meter, Row
 from benchmarks.everything.world import World
 from tests.support.browser import chromium_page, sign_in
 from tests.support.site import PASSWORD, USERNAME
 
 _TABS = "alerts", "history", "accuracy", "label", "import", "model", "setup", "webhooks", "activity"
+_SLOW_MS = 1000
 # By address: whether it shows more at a larger size.
 PAGES = {
     "/accounts/login/": False,
@@ -36,7 +36,7 @@ new MutationObserver(stir).observe(document, { childList: true, subtree: true })
 document.addEventListener("load", stir, true);
 const isLoading = (image) => !image.complete && image.getBoundingClientRect().top < innerHeight;
 window.whenDrawn = async () => {
-  while (waiting || performance.now() - stirred < 250 || [...document.images].some(isLoading)) {
+  while (waiting || performance.now() - stirred < 150 || [...document.images].some(isLoading)) {
     await new Promise((go) => setTimeout(go, 25));
   }
   return drawn;
@@ -52,11 +52,13 @@ def pages(world: World) -> Iterator[Row]:
         sign_in(page, f"{world.site.url}/tokens/", USERNAME, PASSWORD)
         page.add_init_script(f"{{{_WATCH}}}")
         for path in PAGES:
-            yield from repeated(partial(_opened, page, meter, world.site.url, path), 600)
+            yield (row := _opened(page, meter, world.site.url, path))
+            if row.ms < _SLOW_MS and world.inputs.size == 1:
+                yield _opened(page, meter, world.site.url, path)
 
 
 def _opened(page: Page, meter: Meter, site: str, path: str) -> Row:
-    page.goto("about:blank")
+    page.goto(f"{site}/livez")  # From a blank page, Chromium would first start a process.
     with meter.measuring(Row("page", path + " (baseline)" * ("login" in path), PAGES[path])) as row:
         page.goto(site + path)
         drawn_ms = page.evaluate("whenDrawn()")

@@ -18,7 +18,18 @@ from benchmarks.everything.inputs import SLOTS_A_CAMERA, Inputs, layout_of
 from benchmarks.everything.measuring import Meter
 from occupancy import access, editing
 from occupancy.history.rollups import catch_up
-from occupancy.models import Activity, Alert, Delivery, Listing, Lot, Role, Slot, Viewpoint
+from occupancy.models import (
+    Activity,
+    Alert,
+    Delivery,
+    Listing,
+    Lot,
+    Role,
+    Slot,
+    ViewCalibration,
+    Viewpoint,
+    ViewSurvey,
+)
 from occupancy.vision.layout import parse_layout
 from occupancy.vision.model_file import SHIPPED_MODEL
 from tests.support.processes import eventually
@@ -38,18 +49,30 @@ class World:
         """What a name in braces stands for in an address."""
         with transaction.atomic():
             self._fill()
-        for key in list(self.tokens)[:-1]:
-            self.push(key, self.frames[0].read())
-        self.push(self.keys["wide_view"], inputs.overview.read())
-        for slug, views in (("main", inputs.cameras), ("wide", 1)):
-            eventually(lambda: len(site.call("GET", f"lots/{slug}/vehicles")) == views, 600)  # noqa: B023
-        self.meter.wait_until_idle(0.2)
+        self._show_frames()
         with transaction.atomic():
             self._add_alerts(Lot.objects.get(slug="main"))
 
     def push(self, viewpoint: int, frame: bytes) -> None:
         headers = {"Authorization": f"Bearer {self.tokens[viewpoint]}"}
         self.site.http.post("/api/v1/frames/", content=frame, headers=headers).raise_for_status()
+
+    def _show_frames(self) -> None:
+        """The cameras of `main` see one scene, so the first's calibration and survey serve all."""
+        first, *others, wide = self.tokens
+        self.push(first, self.frames[0].read())
+        self.push(wide, self.inputs.overview.read())
+        eventually(lambda: ViewSurvey.objects.count() == 2, 120)
+        for row in ViewCalibration.objects.get(pk=first), ViewSurvey.objects.get(pk=first):
+            for row.pk in others:
+                row.save()
+        ViewSurvey.objects.exclude(pk=first).update(tracks=[])
+        Lot.objects.update(finds_vehicles=False)
+        for key in others:
+            self.push(key, self.frames[0].read())
+        eventually(lambda: not Viewpoint.objects.filter(read_at=None).exists(), 120)
+        self.meter.wait_until_idle(0.2)
+        Lot.objects.update(finds_vehicles=True)
 
     def _fill(self) -> None:
         inputs, keys = self.inputs, self.keys
