@@ -27,12 +27,15 @@ from occupancy.vision.layout import Layout
 
 
 @contextmanager
-def editing(lot_id: int) -> Iterator[Lot]:
-    """Edit within this: states are settled afterwards, and watchers get a new snapshot."""
+def editing(lot_id: int, **touched: object) -> Iterator[Lot]:
+    """Edit within this: states are settled afterwards, and watchers get a new snapshot.
+
+    `touched` filters the slots whose states the edit can change, if that is not all of them.
+    """
     with locked_lot(lot_id) as lot:
         yield lot
         inbox.close_unwatched(lot, timezone.now())
-        settle(lot, Slot.objects.in_use().filter(lot=lot), timezone.now(), Cause.EDIT)
+        settle(lot, Slot.objects.in_use().filter(lot=lot, **touched), timezone.now(), Cause.EDIT)
         messages.send_reshaped(lot)
 
 

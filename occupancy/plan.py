@@ -96,7 +96,7 @@ class LotPlan:
                 key: view._replace(outlines=outlines)
                 for key, slots in seen[level].items()
                 if (view := self._measured.get(key))
-                and (outlines := {s: view.outlines[s] for s in slots if s in view.outlines})
+                if (outlines := {s: view.outlines[s] for s in slots if s in view.outlines})
             }
             aligned, places = align(placed[level], on_level)
             unmeasured = (
@@ -114,7 +114,7 @@ class LotPlan:
         camera, polygons = self._cameras[viewpoint], self.views[viewpoint]
         corners = np.array([corner for polygon in polygons.values() for corner in polygon])
         ground = _seen_from_above(camera, corners.reshape(-1, 2))
-        is_near = (np.abs(ground) < _FURTHEST_M).all(axis=1).tolist()
+        is_near = list(np.abs(ground).max(axis=1) < _FURTHEST_M)
         spans = pairwise(accumulate(map(len, polygons.values()), initial=0))
         outlines = {
             slot: ground[start:end]

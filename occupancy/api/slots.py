@@ -186,7 +186,7 @@ class Slots(LotScopedViewSet, viewsets.ModelViewSet[Slot]):
         super().check_permissions(request)
 
     def perform_create(self, serializer: serializers.BaseSerializer[Slot]) -> None:
-        with editing.editing(self.lot.pk) as lot:
+        with editing.editing(self.lot.pk, name=serializer.validated_data["name"]) as lot:
             serializer.save(
                 lot=lot, level=serializer.validated_data.get("level") or lot.first_level()
             )
@@ -194,13 +194,13 @@ class Slots(LotScopedViewSet, viewsets.ModelViewSet[Slot]):
     def perform_update(self, serializer: serializers.BaseSerializer[Slot]) -> None:
         if serializer.validated_data.keys() - _CLOSING:
             self.require(Role.ADMIN)
-        with editing.editing(self.lot.pk):
+        with editing.editing(self.lot.pk, pk=self.kwargs["key"]):
             slot = serializer.save()
         if serializer.validated_data and serializer.validated_data.keys() <= _CLOSING:
             self._tell_closing([slot.name], slot.is_closed, slot.closed_until)
 
     def perform_destroy(self, instance: Slot) -> None:
-        with editing.editing(self.lot.pk):
+        with editing.editing(self.lot.pk, pk=instance.pk):
             editing.archive_slots(Slot.objects.filter(pk=instance.pk))
 
     @extend_schema(request=ClosureSerializer, responses={204: None})

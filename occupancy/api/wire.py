@@ -20,7 +20,7 @@ from rest_framework import (
 from rest_framework.request import Request
 
 from occupancy import access
-from occupancy.api.errors import LengthRequired, TooLarge
+from occupancy.api import errors
 from occupancy.vision.layout import MAX_LAYOUT_BYTES
 
 MAX_JSON_DEPTH = 32
@@ -54,9 +54,9 @@ class TokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-ca
 def check_body_size(request: Request, limit: int, what: str) -> None:
     """Refuses a body by its header, before any of it is read."""
     if not (length := request.headers.get("Content-Length", "")).isdecimal():
-        raise LengthRequired
+        raise errors.LengthRequired
     if int(length) > limit:
-        raise TooLarge(f"{what} is at most {limit >> 20} MB.")
+        raise errors.TooLarge(f"{what} is at most {limit >> 20} MB.")
 
 
 class JsonParser(parsers.BaseParser):
