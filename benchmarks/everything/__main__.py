@@ -1,13 +1,14 @@
 """Times every command, endpoint, page, import, export, job and chore, at two sizes. Needs Linux."""
 
 import csv
+import sys
 from argparse import ArgumentParser
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import astuple, fields
 from pathlib import Path
 
 from benchmarks.common import print_table
-from benchmarks.everything.measuring import Row
+from benchmarks.everything.measuring import Row, gathered
 from benchmarks.everything.running import measure
 
 _PARTS = "pages", "requests", "jobs", "training", "commands", "imports", "chores"
@@ -23,7 +24,7 @@ def report(results: dict[int, list[Row]]) -> None:
 
     def outgrows(row: Row) -> bool:
         allowed_ms = _SLACK * row.ms * (large / small if row.grows else 1) + _NOISE_MS
-        return larger.get((row.group, row.name), row).ms > allowed_ms
+        return not row.error and larger.get((row.group, row.name), row).ms > allowed_ms
 
     def cells(row: Row) -> list[str]:
         other = larger.get((row.group, row.name))
@@ -36,10 +37,13 @@ def report(results: dict[int, list[Row]]) -> None:
         "The slowest": rows[:_SLOWEST],
         "The slowest pages and requests": awaited[:_SLOWEST],
         f"Pages and requests over {_PROMPT_MS} ms": [r for r in awaited if r.ms > _PROMPT_MS],
+        "So slow only the first time": [r for r in awaited if r.first_ms > _PROMPT_MS >= r.ms],
         "Growing more than their job": list(filter(outgrows, rows)),
     }.items():
         head = f"{title} ({len(chosen)})", "ms", f"At size {large}", "Peak MB", f"At size {large}"
         print_table(head, map(cells, chosen))
+    failed = [(size, r.name, r.error) for size, of in results.items() for r in of if r.error]
+    print_table(("Size", f"Failed ({len(failed)})", "Why"), failed)
 
 
 def main() -> None:
@@ -55,11 +59,12 @@ def main() -> None:
         table = csv.writer(file, lineterminator="\n")
         table.writerow(["size", *(field.name for field in fields(Row))])
         for size in options.sizes:
-            results[size] = apart.submit(measure, options, size).result()
+            results[size] = gathered(f"size {size}", apart.submit(measure, options, size).result)
             for row in map(astuple, results[size]):
                 table.writerow([size, *(round(c, 1) if type(c) is float else c for c in row)])
             file.flush()
     report(results)
+    sys.exit(any(row.error for rows in results.values() for row in rows))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
@@ -10,7 +11,7 @@ import httpx
 
 from benchmarks.common import cost_of_command
 from benchmarks.everything import label_files
-from benchmarks.everything.measuring import ROUNDS, Meter, Row
+from benchmarks.everything.measuring import ROUNDS, Meter, Row, attempted
 from benchmarks.everything.world import World
 from tests.support.processes import Parkweb, free_port
 
@@ -19,23 +20,29 @@ TIMED = {
     *("serve", "demo", "relay", "worker", "scheduler"),
 }
 _DEMO = "/api/v1/lots/demo/availability/"
+_LONGEST_START_S = 90
 _EMBEDDED = {"DATABASE_URL": "", "REDIS_URL": ""}
 
 
 def _finished(name: str, *arguments: object, grows: bool = True, **environment: str) -> Row:
-    cost = cost_of_command(*arguments, **environment)
-    return Row("command", name, grows, 1000 * cost.seconds, 0, 1000 * cost.cpu_s, cost.peak_mb)
+    def run(row: Row) -> None:
+        cost = cost_of_command(*arguments, **environment)
+        row.ms, row.cpu_ms, row.peak_mb = 1000 * cost.seconds, 1000 * cost.cpu_s, cost.peak_mb
+
+    return attempted(Row("command", name, grows), run)
 
 
 def _started(row: Row, start: Callable[[], Any], is_ready: Callable[[Any], object]) -> Row:
-    pids: list[int] = []
-    with Meter(lambda: pids).measuring(row):
-        pids.append((process := start()).popen.pid)
-        while not is_ready(process):
-            assert process.popen.poll() is None, process.output
-            time.sleep(0.03)
-    process.stop()
-    return row
+    def run(row: Row) -> None:
+        pids, deadline = list[int](), time.monotonic() + _LONGEST_START_S
+        with ExitStack() as running, Meter(lambda: pids).measuring(row):
+            pids.append((process := running.enter_context(start())).popen.pid)
+            while not is_ready(process):
+                assert process.popen.poll() is None, process.output
+                assert time.monotonic() < deadline, process.output
+                time.sleep(0.03)
+
+    return attempted(row, run)
 
 
 def _serving(

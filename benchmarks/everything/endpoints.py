@@ -11,7 +11,7 @@ from django.conf import settings
 
 from benchmarks.everything.inputs import layout_of
 from benchmarks.everything.label_files import WRITERS, with_pictures
-from benchmarks.everything.measuring import ROUNDS, Row
+from benchmarks.everything.measuring import ROUNDS, Row, attempted
 from benchmarks.everything.world import World
 from tests.cameras.test_video import video
 from tests.support.lot import zipped
@@ -310,8 +310,6 @@ REMOVALS = [
     *calls("POST", "erasure/", body=_everything_of("camera"), grows=True, rounds=1),
     *calls("DELETE", "", grows=True, rounds=1),
 ]
-# What answers an address that does not exist.
-UNTIMED = [Call("GET", "/api/v1/nothing/")]
 
 
 def requests(world: World) -> Iterator[Row]:
@@ -329,6 +327,10 @@ def removals(world: World) -> Iterator[Row]:
 
 
 def _timed(world: World, call: Call) -> Row:
+    return attempted(Row("request", str(call), call.grows), _send, world, call)
+
+
+def _send(row: Row, world: World, call: Call) -> None:
     http, has_body = world.site.http, call.method != "DELETE"
     body = call.body(world) if has_body and callable(call.body) else call.body
     options = body.options if isinstance(body, Sent) else {"json": body}
@@ -337,7 +339,7 @@ def _timed(world: World, call: Call) -> Row:
     request = http.build_request(call.method, call.path.format_map(world.keys), **options)
     request.headers["X-CSRFToken"] = http.cookies.get("parkweb_csrf", "")
     request.read()
-    with world.meter.measuring(Row("request", str(call), call.grows)) as row:
+    with world.meter.measuring(row):
         response = http.send(request)
     assert response.status_code < 400, f"{call}: {response.status_code} {response.text[:300]}"
     if call.keeps:
@@ -346,4 +348,3 @@ def _timed(world: World, call: Call) -> Row:
         call.then(world, response.json())
     if call.method != "GET":
         world.meter.wait_until_idle()
-    return row

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,7 @@ from django.utils.module_loading import import_string
 
 from benchmarks.everything.inputs import SLOTS_A_CAMERA
 from benchmarks.everything.label_files import WRITERS, with_pictures
-from benchmarks.everything.measuring import ROUNDS, Meter, Row
+from benchmarks.everything.measuring import ROUNDS, Meter, Row, attempted
 from benchmarks.everything.world import World
 from occupancy.models import Viewpoint
 from occupancy.pipeline.masking import set_masks
@@ -23,6 +23,7 @@ from tests.support.site import next_message
 # Once read, the other formats are stored as the first is.
 _CONFIRMED = ("sheets CSV", "crops")
 _UPLOADED_FRAMES = 12
+_LONGEST_JOB_S = 600
 
 
 def _until(check: Callable[[], object], every_s: float = 0.005) -> None:
@@ -32,14 +33,15 @@ def _until(check: Callable[[], object], every_s: float = 0.005) -> None:
         time.sleep(every_s)
 
 
-def _job(world: World, row: Row, path: str, **options: Any) -> Any:
+def _job(row: Row, world: World, path: str, **options: Any) -> Any:
     """Starts a job in the lot `main`, and gives it as it ended."""
     site, status = world.site, "queued"
     with site.socket("main", site.token) as socket:
         next_message(socket, "snapshot")
         with world.meter.measuring(row):
             key = site.call("POST", f"lots/main/{path}", **options)["key"]
-            while status in ("queued", "running"):
+            deadline = time.monotonic() + _LONGEST_JOB_S
+            while status in ("queued", "running") and time.monotonic() < deadline:
                 try:
                     told = next_message(socket, "job", timeout_s=0.05)
                     status = told["status"] if told["key"] == key else status
@@ -52,25 +54,25 @@ def _job(world: World, row: Row, path: str, **options: Any) -> Any:
 
 
 def imports(world: World) -> Iterator[Row]:
-    count = _UPLOADED_FRAMES * world.inputs.size
     for kind in WRITERS:
-        upload = {"files": ("labels.zip", zipped(with_pictures(kind, world.inputs.frames(count))))}
-        # Only a sheet needs to be told its camera.
-        camera = {"viewpoint": world.keys["view"]} if kind.startswith("sheets") else {}
-        row = Row("import", f"Preview {kind}", grows=True)
-        job = _job(world, row, "imports", files=upload, data=camera)
-        assert job["report"]["new"] == count * SLOTS_A_CAMERA, job
-        yield row
+        yield attempted(Row("import", f"Preview {kind}", grows=True), _preview, world, kind)
         if kind in _CONFIRMED:
-            _job(
-                world, row := Row("import", f"Store {kind}", True), f"imports/{job['key']}/confirm"
-            )
-            yield row
+            confirm = f"imports/{world.keys.pop('previewed', 0)}/confirm"
+            yield attempted(Row("import", f"Store {kind}", grows=True), _job, world, confirm)
+
+
+def _preview(row: Row, world: World, kind: str) -> None:
+    count = _UPLOADED_FRAMES * world.inputs.size
+    upload = {"files": ("labels.zip", zipped(with_pictures(kind, world.inputs.frames(count))))}
+    # Only a sheet needs to be told its camera.
+    camera = {"viewpoint": world.keys["view"]} if kind.startswith("sheets") else {}
+    job = _job(row, world, "imports", files=upload, data=camera)
+    assert job["report"]["new"] == count * SLOTS_A_CAMERA, job
+    world.keys["previewed"] = job["key"]
 
 
 def retraining(world: World) -> Iterator[Row]:
-    _job(world, row := Row("job", "Retrain", grows=True), "runs", body={})
-    yield row
+    yield attempted(Row("job", "Retrain", grows=True), partial(_job, body={}), world, "runs")
 
 
 def background(world: World) -> Iterator[Row]:
@@ -119,9 +121,8 @@ def background(world: World) -> Iterator[Row]:
         ),
     ]
     for name, grows, measure in cases:
-        measure(row := Row("job", name, grows))
+        yield attempted(Row("job", name, grows), measure)
         world.meter.wait_until_idle(0.05)
-        yield row
 
 
 def chores(world: World) -> Iterator[Row]:
@@ -130,6 +131,11 @@ def chores(world: World) -> Iterator[Row]:
         world.site.processes.get("scheduler", world.site.server),
         Meter(lambda: [os.getpid()], with_children=False),
     )
+
+    def perform(row: Row, chore: Callable[[datetime], object], days: int) -> None:
+        with meter.measuring(row):
+            chore(timezone.now() + timedelta(days))
+
     scheduler.stop()
     paths = [*settings.SCHEDULED_DUTIES, *settings.SCHEDULED_CHORES]
     # Two days on, cameras are silent, days are to be rolled up and pictures have expired.
@@ -137,11 +143,8 @@ def chores(world: World) -> Iterator[Row]:
         if days:
             set_masks(Viewpoint.objects.get(pk=world.keys["view"]), [[[0, 0], [0.1, 0], [0, 0.1]]])
         for path in paths:
-            chore, row = import_string(path), Row("chore", f"{path.rpartition('.')[2]} {note}")
-            row.grows = bool(days)
-            with meter.measuring(row):
-                chore(timezone.now() + timedelta(days))
-            yield row
+            row = Row("chore", f"{path.rpartition('.')[2]} {note}", grows=bool(days))
+            yield attempted(row, perform, import_string(path), days)
     scheduler.start()
     scheduler.wait_for("Scheduling|Ctrl-C")
     _until(lambda: world.site.http.get("/readyz").is_success)

@@ -1,6 +1,7 @@
 """A row of results, and how its time and memory are read from Linux."""
 
 import re
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ from statistics import median_low
 import psutil
 
 ROUNDS = 3
+_MAX_REASON = 300
 _GONE = (OSError, psutil.Error)
 
 
@@ -24,15 +26,35 @@ class Row:
     first_ms: float = 0
     cpu_ms: float = 0
     peak_mb: float = 0
+    error: str = ""
+    """Why it has no figures."""
+
+
+def attempted(row: Row, measure: Callable[..., object], *arguments: object) -> Row:
+    """Calls `measure(row, *arguments)`. A failure is a result too, and ends no run."""
+    try:
+        measure(row, *arguments)
+    except Exception as error:
+        reason = " ".join(f"{type(error).__name__}: {error}".split())[:_MAX_REASON]
+        print(f"{row.name} failed. {reason}", file=sys.stderr)
+        return Row(row.group, row.name, row.grows, error=reason)
+    return row
+
+
+def gathered(group: str, produce: Callable[[], Iterable[Row]]) -> list[Row]:
+    """Its rows. If it breaks off, a last one says why."""
+    rows: list[Row] = []
+    rest = attempted(Row(group, f"The rest of {group}"), lambda _: rows.extend(produce()))
+    return [*rows, rest] if rest.error else rows
 
 
 def merged(rows: Iterable[Row]) -> Iterator[Row]:
-    """One row for all the runs of each thing: their median, or the lower of two."""
+    """One row for all the runs of each thing: their median, the lower of two, or a failure."""
     runs: dict[tuple[str, str], list[Row]] = {}
     for row in rows:
         runs.setdefault((row.group, row.name), []).append(row)
     for same in runs.values():
-        yield replace(
+        yield next((row for row in same if row.error), None) or replace(
             same[0],
             ms=median_low(row.ms for row in same),
             first_ms=same[0].ms,

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 import psutil
 from playwright.sync_api import Page
 
-from benchmarks.everything.measuring import Meter, Row
+from benchmarks.everything.measuring import Meter, Row, attempted
 from benchmarks.everything.world import World
 from tests.support.browser import chromium_page, sign_in
 from tests.support.site import PASSWORD, USERNAME
 
 _TABS = "alerts", "history", "accuracy", "label", "import", "model", "setup", "webhooks", "activity"
-_SLOW_MS = 1000
 # By address: whether it shows more at a larger size.
 PAGES = {
     "/accounts/login/": False,
@@ -37,6 +36,7 @@ document.addEventListener("load", stir, true);
 const isLoading = (image) => !image.complete && image.getBoundingClientRect().top < innerHeight;
 window.whenDrawn = async () => {
   while (waiting || performance.now() - stirred < 150 || [...document.images].some(isLoading)) {
+    if (performance.now() > 15000) throw new Error("it never came to rest");
     await new Promise((go) => setTimeout(go, 25));
   }
   return drawn;
@@ -51,17 +51,16 @@ def pages(world: World) -> Iterator[Row]:
         meter = Meter(lambda: [p.pid for p in set(psutil.Process().children()) - others])
         sign_in(page, f"{world.site.url}/tokens/", USERNAME, PASSWORD)
         page.add_init_script(f"{{{_WATCH}}}")
-        for path in PAGES:
-            yield (row := _opened(page, meter, world.site.url, path))
-            if row.ms < _SLOW_MS and world.inputs.size == 1:
-                yield _opened(page, meter, world.site.url, path)
+        for path, grows in PAGES.items():
+            name = path + " (baseline)" * ("login" in path)
+            for _ in range(2 if world.inputs.size == 1 else 1):
+                yield attempted(Row("page", name, grows), _open, page, meter, world.site.url, path)
 
 
-def _opened(page: Page, meter: Meter, site: str, path: str) -> Row:
+def _open(row: Row, page: Page, meter: Meter, site: str, path: str) -> None:
     page.goto(f"{site}/livez")  # From a blank page, Chromium would first start a process.
-    with meter.measuring(Row("page", path + " (baseline)" * ("login" in path), PAGES[path])) as row:
+    with meter.measuring(row):
         page.goto(site + path)
         drawn_ms = page.evaluate("whenDrawn()")
     row.ms, text = drawn_ms, page.locator("body").inner_text()
     assert text and "Loading" not in text and "no such page" not in text, f"{path}: {text}"
-    return row

@@ -5,13 +5,14 @@ import sys
 import time
 from argparse import Namespace
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import django
 
 from benchmarks.everything.inputs import Inputs
-from benchmarks.everything.measuring import Row, merged
+from benchmarks.everything.measuring import Row, gathered, merged
 from tests.support.receivers import mail_receiver, web_receiver
 from tests.support.site import running_site
 
@@ -36,14 +37,12 @@ def measure(options: Namespace, size: int) -> list[Row]:
         os.environ |= site.environment | {"DJANGO_SETTINGS_MODULE": "parkweb.settings"}
         django.setup()
         import parkweb.celery  # noqa: F401  Chores queue tasks.
-        from benchmarks.everything.groups import GROUPS, untimed
+        from benchmarks.everything.groups import GROUPS
         from benchmarks.everything.world import World
 
-        if missing := untimed():
-            sys.exit(f"error: nothing times {', '.join(missing)}")
         world = World(site, Inputs(options.data, size, options.seed), hooks, mail)
         for name, group in GROUPS:
             if name in options.only:
                 print(f"{time.monotonic() - started:4.0f} s  size {size}: {name}", file=sys.stderr)
-                rows += group(world)
+                rows += gathered(name, partial(group, world))
     return list(merged(rows))
