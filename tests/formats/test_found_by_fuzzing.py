@@ -112,9 +112,10 @@ def test_cnr_boxes_read_alike_from_a_spreadsheet(text):
     [
         ("Total,1555,778,1555,1556", "row 4: 'Total' is not a slot's number"),
         ("9,n/a,1,1,1", "row 4: X, Y, W and H must be numbers"),
+        ("9,1.296,1,1,1", "row 4: write 1.296 without a separator"),
         ("9," + "1" * 200_000, "not readable as CSV"),
     ],
-    ids=["a total", "a word", "a huge cell"],
+    ids=["a total", "a word", "thousands", "a huge cell"],
 )
 def test_a_cnr_row_that_is_no_box_is_named(row, cause):
     with pytest.raises(BadInput, match=cause):

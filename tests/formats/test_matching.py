@@ -26,6 +26,11 @@ def test_a_name_that_fits_two_slots_is_not_guessed():
         slot_of("\uff221")
 
 
+def test_nor_is_one_with_what_may_be_a_separator_of_thousands():
+    with pytest.raises(BadInput, match="no slot"):
+        slot_of("12,000")
+
+
 def test_another_cameras_name_gives_way_to_geometry():
     assert slot_of("12", OUTLINES["Süd 3"] + 0.01) == "Süd 3"
     assert slot_of("12", box_outline(0.4, 0.7, 0.6, 0.9)) == ""

@@ -70,6 +70,8 @@ def _box(where: str, row: dict[str, str]) -> tuple[str, Outline]:
     with about(where):
         if not (slot := re.fullmatch(r"(\d+)(\.0+)?", row["SlotId"])):
             raise BadInput(f"{row['SlotId'][:40]!r} is not a slot's number")
+        if doubtful := [row[key] for key in "XYWH" if re.fullmatch(r"[12]\.\d{3}", row[key])]:
+            raise BadInput(f"write {doubtful[0]} without a separator of thousands")
         try:
             box = turned_box(*(float(row[key]) for key in "XYWH"))
         except ValueError:

@@ -15,13 +15,12 @@ from training.formats.files import Files
 from training.formats.shapes import (
     add_frame,
     centred_box,
-    conditions_in,
     corner_pairs,
     hull_of,
     outline_from_pixels,
     stated_size,
 )
-from training.formats.words import slot_name, state_and_slot
+from training.formats.words import conditions_in, slot_name, state_and_slot
 
 NAME = "COCO"
 FILE_NAME = "annotations.json"

@@ -86,7 +86,10 @@ def match_frame(dataset: Dataset, frame: LabelledFrame, matcher: SlotMatcher) ->
 
 
 def _loosely(name: str) -> str:
-    """Spreadsheets drop leading zeros and add decimals, and people change case."""
-    if re.fullmatch(r"\d{1,15}([.,]0+)?|\d([.,]\d+)?e\+0\d", plain := folded(name)):
+    """Spreadsheets drop leading zeros and add decimals, and people change case.
+
+    "1.000" may be one or a thousand, so it is neither.
+    """
+    if re.fullmatch(r"\d{1,15}([.,](?!000$)0+)?|\d([.,]\d+)?e\+0\d", plain := folded(name)):
         return str(float(plain.replace(",", ".")))
     return plain

@@ -9,9 +9,9 @@ import numpy as np
 from occupancy.vision.arrays import Array, Outline
 from occupancy.vision.errors import BadInput
 from occupancy.vision.outlines import MAX_CORNERS, checked_outline
-from training.formats.dataset import CONDITIONS, Dataset, LabelledFrame, SlotLabel
+from training.formats.dataset import Dataset, LabelledFrame, SlotLabel
 from training.formats.files import Files
-from training.formats.words import folded, time_in_name, weather_in_path
+from training.formats.words import time_in_name, weather_in_path
 
 Size = tuple[float, float]
 
@@ -31,11 +31,6 @@ def add_frame(dataset: Dataset, files: Files, name: str, **details: Any) -> Labe
         dataset.by_name[name] = LabelledFrame(name, files.reader(name), **known)
         dataset.frames.append(dataset.by_name[name])
     return dataset.by_name[name]
-
-
-def conditions_in(text: str) -> tuple[str, ...]:
-    words = folded(text).replace(",", " ").split()
-    return tuple(condition for condition in CONDITIONS if condition in words)
 
 
 def stated_size(files: Files, image: str, width: Any, height: Any) -> Size:

@@ -13,8 +13,8 @@ from occupancy.vision.outlines import checked_outline
 from training.formats import tables
 from training.formats.dataset import Dataset, LabelledFrame, SlotLabel
 from training.formats.files import Files
-from training.formats.shapes import add_frame, conditions_in
-from training.formats.words import STATE_FIELDS, parse_state
+from training.formats.shapes import add_frame
+from training.formats.words import STATE_FIELDS, conditions_in, parse_state
 
 NAME = "CSV or xlsx"
 FILE_NAME = "labels.csv"

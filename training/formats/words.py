@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import PurePosixPath
 
 from occupancy.vision.errors import BadInput
+from training.formats.dataset import CONDITIONS
 
 _FREE = {"free", "empty", "vacant", "available", "unoccupied", "open"}
 _OCCUPIED = {
@@ -89,6 +90,11 @@ def state_and_slot(kind: object, attributes: Mapping[str, object]) -> tuple[bool
 def slot_name(value: object) -> str:
     """Empty for a JSON value that is neither text nor a number."""
     return str(value) if type(value) in (str, int, float) else ""
+
+
+def conditions_in(text: str) -> tuple[str, ...]:
+    words = {_WEATHER.get(word, word) for word in re.findall(r"\w+", text.lower())}
+    return tuple(condition for condition in CONDITIONS if condition in words)
 
 
 def weather_in_path(name: str) -> tuple[str, ...]:

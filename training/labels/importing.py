@@ -36,21 +36,22 @@ def overlay_key(job: LabelImport, number: int) -> str:
 def _preview(job: LabelImport, plan: ImportPlan, progress: ProgressWriter) -> None:
     frames = list(plan.frames.values())
     shown = frames[:: -(-len(frames) // _OVERLAYS) or 1]
+    names: dict[int | None, str] = dict(job.lot.slots.values_list("pk", "name"))
     with new_files() as files:
         for number, frame in enumerate(shown):
             default_storage.delete(overlay_key(job, number))
-            files.save(overlay_key(job, number), _overlay(frame))
+            files.save(overlay_key(job, number), _overlay(frame, names))
         with finishing(job):
             job.report = plan.report() | {"overlays": [frame.source.name for frame in shown]}
 
 
-def _overlay(frame: PlannedFrame) -> bytes:
+def _overlay(frame: PlannedFrame, slot_names: dict[int | None, str]) -> bytes:
     image = decode_frame(frame.source.read())
     scale = (_OVERLAY_PX / 4 if frame.source.is_crop else _OVERLAY_PX) / max(image.shape[:2])
     size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
     slots = [
         (
-            label.slot.name if label.slot else "",
+            slot_names.get(label.slot_id, ""),
             np.array(label.outline),
             "occupied" if label.occupied else "free",
         )
