@@ -10,7 +10,7 @@ from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import django
 import numpy as np
@@ -24,6 +24,12 @@ from tests.support.site import running_site
 
 _METRICS_TOKEN = "only-for-this-benchmark"
 _VISION = "placing", "reading"
+_HELD_P95_S = 1
+
+
+class Step(NamedTuple):
+    interval_s: float
+    minutes: float
 
 
 @dataclass
@@ -66,22 +72,32 @@ def _snapshot(site: Any) -> Snapshot:
     return snapshot
 
 
-async def _hold(site: Any, fleet: Fleet, interval_s: float, duration_s: float) -> dict[str, str]:
+async def _run(site: Any, fleet: Fleet, steps: list[Step]) -> dict[Step, dict[str, str]]:
+    """Stops after the first step that is not held."""
     lots = {sender.lot for sender in fleet.senders.values()}
     watchers = [asyncio.create_task(fleet.watch(lot)) for lot in lots]
     await asyncio.sleep(3)
     # A camera's first frame costs several times as much, so they join at half their later rate.
+    interval_s, figures = steps[0].interval_s, {}
     await fleet.send(2 * interval_s, 2 * interval_s)
     await fleet.send(interval_s, 2 * interval_s)
     await fleet.drain(timeout_s=10)
+    for step in steps:
+        figures[step] = await _hold(site, fleet, step)
+        if ended := [watcher for watcher in watchers if watcher.done()]:
+            raise RuntimeError(f"{len(ended)} sockets were closed") from ended[0].exception()
+        if np.percentile(fleet.tally.delays_s, 95) > _HELD_P95_S:
+            break
+    return figures
+
+
+async def _hold(site: Any, fleet: Fleet, step: Step) -> dict[str, str]:
     snapshots = [await asyncio.to_thread(_snapshot, site)]
-    sending = asyncio.create_task(fleet.send(interval_s, duration_s))
+    sending = asyncio.create_task(fleet.send(step.interval_s, 60 * step.minutes))
     while not sending.done():
-        await asyncio.wait([sending], timeout=duration_s / 2 + 0.5)
+        await asyncio.wait([sending], timeout=30 * step.minutes + 0.5)
         snapshots.append(await asyncio.to_thread(_snapshot, site))
     lost = await fleet.drain(timeout_s=10)
-    if ended := [watcher for watcher in watchers if watcher.done()]:
-        raise RuntimeError(f"{len(ended)} sockets were closed") from ended[0].exception()
     return dict(_figures(sending.result(), lost, snapshots))
 
 
@@ -120,7 +136,11 @@ def main() -> None:
     parser.add_argument("--cameras", type=int, default=1000)
     parser.add_argument("--interval", type=float, default=30, help="seconds between frames")
     parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument(
+        "--then", type=float, nargs="*", default=[], help="shorter intervals, for a minute each"
+    )
     options = parser.parse_args()
+    steps = [Step(options.interval, options.minutes), *(Step(each, 1) for each in options.then)]
     footage, workers = Footage(options.data), ["capture,inference,training,delivery"]
     with (
         TemporaryDirectory() as folder,
@@ -134,9 +154,10 @@ def main() -> None:
         django.setup()
         senders = install(footage, options.cameras, options.interval)
         fleet = Fleet(site.url, site.token, footage, senders)
-        figures = asyncio.run(_hold(site, fleet, options.interval, 60 * options.minutes))
-    title = f"{options.cameras:,} cameras every {options.interval:g} s, {options.mode}"
-    print_table((f"For {options.minutes:g} minutes", title), figures.items())
+        figures = asyncio.run(_run(site, fleet, steps))
+    headings = [f"Every {step.interval_s:g} s for {step.minutes:g} min" for step in figures]
+    rows = [(name, *(each[name] for each in figures.values())) for name in figures[steps[0]]]
+    print_table((f"{options.cameras:,} cameras, {options.mode}", *headings), rows)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakSet
 
+import orjson
 from django.db import DEFAULT_DB_ALIAS, connection, models
 from django.db.backends.utils import CursorWrapper
 from django.db.models.sql import Query, UpdateQuery
@@ -27,17 +28,38 @@ class Argument(models.Expression):
         return "%s", (self,)
 
 
-class Keys(Argument):
-    """Stands for a list of keys, on the right of an `in` lookup."""
+class _List(models.Field[Any, Any]):
+    def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> Any:
+        values = list(value)
+        return values if connection.vendor == "postgresql" else orjson.dumps(values).decode()
 
-    def __init__(self, name: str) -> None:
-        super().__init__(name, models.JSONField)
 
-    def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
-        return "(SELECT value FROM json_each(%s))", (self,)
+class Among(models.Func):
+    """`IN` the list in the argument of this name, or the rows of a one-column query.
 
-    def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
-        return "(SELECT jsonb_array_elements(%s)::bigint)", (self,)
+    PostgreSQL is given an array. Its one plan then uses the column's index, however small the
+    tables were when it was made.
+    """
+
+    output_field = models.BooleanField()
+
+    def __init__(self, column: str, values: str | models.QuerySet[Any, Any]) -> None:
+        self._is_list = isinstance(values, str)
+        among = Argument(values, _List) if isinstance(values, str) else models.Subquery(values)
+        super().__init__(column, among)
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        form = "IN (SELECT value FROM json_each({}))" if self._is_list else "IN {}"
+        return self._in_form(form, compiler, connection)
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        form = "= ANY({})" if self._is_list else "= ANY(ARRAY{})"
+        return self._in_form(form, compiler, connection)
+
+    def _in_form(self, form: str, compiler: Any, connection: Any) -> Any:
+        before, after = form.split("{}")
+        template = f"(%(expressions)s{after})"
+        return self.as_sql(compiler, connection, template=template, arg_joiner=f" {before}")
 
 
 class _Statement(NamedTuple):

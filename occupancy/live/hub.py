@@ -13,8 +13,7 @@ from channels.layers import get_channel_layer
 from django.db.models import FilteredRelation, Q
 from django.utils import timezone
 
-from occupancy.among import Among
-from occupancy.compiled import Argument, Compiled
+from occupancy.compiled import Among, Argument, Compiled
 from occupancy.live.messages import group_of, note_change, states_text
 from occupancy.models import Lot, Role, State
 from occupancy.pipeline.states import expire_silent_cameras

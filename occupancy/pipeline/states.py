@@ -10,7 +10,7 @@ from django.db import connection, transaction
 from django.db.models import CharField, DateTimeField, JSONField, Max, Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from occupancy.compiled import Argument, Compiled, Keys, columns, instance
+from occupancy.compiled import Among, Argument, Compiled, columns, instance
 from occupancy.live import messages
 from occupancy.models import Cause, Lot, Slot, SlotView, State, StateChange, Viewpoint
 from occupancy.notices.outbox import note_changes
@@ -21,8 +21,8 @@ from occupancy.vision.reading import state_of
 
 _BELIEFS = "pk", "name", "is_closed", "corrected_to", "state", "state_since", "doubted_since"
 _KEY, _NOW = Argument("key"), Argument("now", DateTimeField)
-_IN_VIEW = SlotView.objects.filter(viewpoint=_KEY).values("slot")
-_OVERLAPPING = SlotView.objects.filter(slot__in=_IN_VIEW).values("viewpoint")
+_IN_VIEW = SlotView.objects.filter(viewpoint=_KEY).order_by().values("slot")
+_OVERLAPPING = SlotView.objects.filter(Among("slot", _IN_VIEW)).order_by().values("viewpoint")
 
 _LOCK = Compiled(
     Lot.objects.select_for_update(no_key=True).filter(pk=_KEY).values_list(*columns(Lot))
@@ -37,10 +37,12 @@ _STORE_READINGS = Compiled(
     frame_width=Argument("width"),
     frame_height=Argument("height"),
 )
-_READINGS_OF_VIEW = Compiled(fresh_readings(Viewpoint.objects.filter(pk__in=_OVERLAPPING), _NOW))
-_BELIEFS_OF_VIEW = Compiled(Slot.objects.filter(pk__in=_IN_VIEW).values_list(*_BELIEFS))
+_READINGS_OF_VIEW = Compiled(
+    fresh_readings(Viewpoint.objects.filter(Among("pk", _OVERLAPPING)), _NOW)
+)
+_BELIEFS_OF_VIEW = Compiled(Slot.objects.filter(Among("pk", _IN_VIEW)).values_list(*_BELIEFS))
 _BELIEVE = Compiled(
-    Slot.objects.filter(pk__in=Keys("keys")),
+    Slot.objects.filter(Among("pk", "keys")),
     state=Argument("state", CharField),
     doubted_since=Argument("doubted_since", DateTimeField),
     state_since=Coalesce(Argument("changed_at", DateTimeField), "state_since"),

@@ -19,8 +19,7 @@ from cachetools import TLRUCache
 from channels.db import database_sync_to_async
 from django.conf import settings
 
-from occupancy.among import Among
-from occupancy.compiled import Compiled
+from occupancy.compiled import Among, Compiled
 from occupancy.live.messages import ANY_LOT, changed_at
 from occupancy.public.offers import public_lots
 from occupancy.refusals import Headers

@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet, TextField
 from rest_framework import exceptions
 
-from occupancy.among import Among
 from occupancy.availability import LiveSlot, live_slots_by_key
-from occupancy.compiled import Argument, Compiled
+from occupancy.compiled import Among, Argument, Compiled
 from occupancy.models import Lot, State
 from occupancy.public.hours import HOURS, opening, schedule_in
 from occupancy.public.tallies import Tally, remembered_tallies, tallies_of

@@ -13,9 +13,8 @@ import orjson
 from django.db.models import Aggregate, DateTimeField, TextField
 from django.db.models.functions import Cast
 
-from occupancy.among import Among
 from occupancy.availability import WITHOUT_EVIDENCE
-from occupancy.compiled import Argument, Compiled
+from occupancy.compiled import Among, Argument, Compiled
 from occupancy.models import Slot, State, Viewpoint
 
 _LOTS_AT_ONCE = 250

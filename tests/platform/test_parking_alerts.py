@@ -8,6 +8,7 @@ import pytest
 from django.core.cache import cache
 from django.core.files.storage import default_storage
 
+from occupancy import metrics
 from occupancy.live import messages
 from occupancy.models import Alert, Lot, Role, ViewSurvey
 from occupancy.pipeline import realignment
@@ -248,6 +249,16 @@ def test_surveys_follow_changes_at_a_limited_rate_and_are_otherwise_rare(install
         show(installed, PARKED if second < 4 else CORRECTED, second)
         surveyed += [second] * (ExactReader.calls - calls)
     assert surveyed == [0, 12, 132]
+
+
+def test_a_viewpoint_waits_once_in_a_backlog_and_its_newest_frame_is_surveyed(installed):
+    ExactReader.sightings = sightings_of(PARKED, lot.SCENE.camera)
+    asked = metrics.totals().events["surveys_asked"]
+    for second in every_30_s(0, 150):
+        installed.show(frame_of(PARKED, lot.SCENE, second), second)
+    assert metrics.totals().events["surveys_asked"] == asked + 1
+    survey_viewpoint(installed.viewpoint.pk)
+    assert ViewSurvey.objects.get().surveyed_at == installed.at(150)
 
 
 def test_members_hear_of_vehicles_and_alerts_only_after_the_commit(
