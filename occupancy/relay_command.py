@@ -1,13 +1,12 @@
 """`relay`: reads cameras on a site that the server cannot reach, and pushes their frames to it."""
 
-import signal
 import stat
 import sys
 import threading
 import time
 import tomllib
 from argparse import ArgumentParser, Namespace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -33,6 +32,8 @@ from occupancy.fetching.folders import newest_upload
 from occupancy.fetching.http_frames import fetch_http_frame
 from occupancy.fetching.outcomes import Capture, CaptureFailed, pause_after
 from occupancy.fetching.rtsp_frames import fetch_rtsp_frame
+from occupancy.freshness import frame_lifetime
+from occupancy.stopping import stop_event
 from occupancy.vision.errors import BadInput, about, describe_invalid
 
 _PUSH_TIMEOUT_S = 30
@@ -62,7 +63,7 @@ class RelayedCamera(BaseModel):
 
     def capture(self, cursor: str) -> Capture | None:
         if self.folder:
-            lifetime = timedelta(seconds=3 * self.interval_s + 10)
+            lifetime = frame_lifetime(self.interval_s)
             return newest_upload(self.folder, cursor, datetime.now(UTC), lifetime)
         credentials = Credentials(
             self.username.get_secret_value(), self.password.get_secret_value()
@@ -96,11 +97,9 @@ def load_config(path: Path) -> RelayConfig:
 
 
 def run(options: Namespace) -> int:
-    config, stop = load_config(options.config), threading.Event()
+    config, stop = load_config(options.config), stop_event()
     if options.config.stat().st_mode & stat.S_IROTH:
         _say(f"warning: other users can read the secrets in {options.config}; chmod 600 it")
-    for stop_signal in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop_signal, lambda *_: stop.set())
     for number, camera in enumerate(config.cameras, 1):
         camera.name = camera.name or f"camera {number}"
         threading.Thread(target=_relay, args=(config.server, camera, stop), daemon=True).start()

@@ -4,6 +4,7 @@ import os
 import sys
 from argparse import ArgumentParser
 from contextlib import ExitStack
+from difflib import get_close_matches
 from importlib import import_module
 from typing import NoReturn
 
@@ -23,6 +24,7 @@ COMMANDS = {
     "find_slots": ("occupancy.find_slots_command", "Propose a layout from one camera's frames"),
     "test": ("parkweb.commands.test", "Run the tests; further arguments go to pytest"),
 }
+_ON_THE_DATABASE = ("migrate", "createsuperuser", "changepassword")
 
 
 class _Parser(ArgumentParser):
@@ -46,6 +48,8 @@ def main() -> None:
 
 def _dispatch(arguments: list[str]) -> int:
     name, *rest = arguments or ["help"]
+    if name == "help" and rest:
+        name, rest = rest[0], ["--help"]
     if name in ("help", "-h", "--help"):
         lines = (f"  {command:<11} {summary}" for command, (_, summary) in COMMANDS.items())
         print("usage: parkweb COMMAND [--help]\n", *lines, sep="\n")
@@ -69,11 +73,20 @@ def _run_django_command(name: str, arguments: list[str]) -> int:
     from parkweb import schema, startup
 
     django.setup()
-    if name not in management.get_commands():
-        raise BadInput(f"there is no command {name!r} (see parkweb --help)")
+    # Django's own server would have no sockets and no workers.
+    known = {*COMMANDS, *management.get_commands()} - {"runserver", "testserver"}
+    if name not in known:
+        guess = "".join(f"; try {close}" for close in get_close_matches(name, known, 1))
+        raise BadInput(f"there is no command {name!r}{guess} (see parkweb --help)")
     with ExitStack() as held:
-        if name == "migrate" and not {"-h", "--help"} & set(arguments):
+        if name in _ON_THE_DATABASE and not {"-h", "--help"} & set(arguments):
             startup.check_services()
-            held.enter_context(schema.locked())
+            if name == "migrate":
+                held.enter_context(schema.locked())
+            elif not schema.applied():
+                raise BadInput(
+                    f"there is no installation in {startup.database_name()}; "
+                    "run parkweb migrate, or set the server's environment"
+                )
         management.execute_from_command_line(["parkweb", name, *arguments])
     return 0

@@ -67,6 +67,7 @@ def migrate() -> None:
     """Any number of processes may call this at once."""
     refuse_newer(applied(), "the database")
     if not is_migrated():
+        print("Migrating the database.", file=sys.stderr, flush=True)
         with locked():
             call_command("migrate", verbosity=0, interactive=False)
 

@@ -3,7 +3,8 @@
 import logging
 import secrets
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 from django.conf import settings
 from django.core.files.base import ContentFile
@@ -39,7 +40,22 @@ def own_data_folder() -> Iterator[None]:
         yield
 
 
+def _keep_data_private() -> None:
+    """Other users may be able to enter a data folder that Parkweb did not make."""
+    with suppress(OSError):  # What cannot be used is reported when it is opened.
+        if settings.EMBEDDED:
+            database = Path(settings.DATABASES["default"]["NAME"])
+            if not database.exists():  # Closing a file would drop SQLite's locks on it.
+                database.touch(mode=0o600)
+            for file in database.parent.glob(f"{database.name}*"):
+                file.chmod(0o600)
+        if not settings.S3_BUCKET:
+            Path(settings.MEDIA_ROOT).mkdir(mode=0o700, exist_ok=True)
+            Path(settings.MEDIA_ROOT).chmod(0o700)
+
+
 def check_services() -> None:
+    _keep_data_private()
     try:
         connection.ensure_connection()
     except DatabaseError as error:
@@ -94,6 +110,10 @@ def _check_agreement(own: heartbeats.Report) -> None:
     for other in heartbeats.reports():
         if other.name != own.name:  # A restarted container has the name that it had before.
             _compare(own, other)
+
+
+def database_name() -> str:
+    return str(settings.DATA_DIR) if settings.EMBEDDED else "DATABASE_URL"
 
 
 def store_name() -> str:

@@ -1,14 +1,15 @@
 """`adapt`: fine-tunes a model to some frames, with no database."""
 
+import os
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import replace
 from pathlib import Path
 
+from occupancy.extras import require_extra
 from occupancy.vision.errors import BadInput
 from occupancy.vision.layout import Layout, load_layout
 from occupancy.vision.model_file import SHIPPED_MODEL, ModelFile
-from training.extra import require_training_extra
 from training.formats import sheets
 from training.formats.dataset import LabelledFrame, SlotLabel
 from training.formats.files import Files
@@ -35,16 +36,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--full-schedule", action="store_true", help="the method's whole schedule, meant for a GPU"
     )
-    parser.add_argument(
-        "--seed", type=int, default=0, choices=range(10**6), metavar="N", help="default: 0"
-    )
+    parser.add_argument("--seed", type=_seed, default=0, metavar="N", help="default: 0")
     parser.add_argument(
         "frames", type=Path, nargs="+", metavar="FRAME", help="one camera's, in time order"
     )
 
 
+def _seed(text: str) -> int:
+    if not text.isdecimal() or len(text) > 6:
+        raise ArgumentTypeError(f"{text!r} is not a whole number from 0 to 999999")
+    return int(text)
+
+
 def run(options: Namespace) -> int:
-    require_training_extra()
+    require_extra("train", needed_by="adapt")
     if options.out.is_dir():
         raise BadInput(f"{options.out} is a folder; --out names the model file")
     model, method = ModelFile.load(options.model), METHODS[options.method]
@@ -53,6 +58,9 @@ def run(options: Namespace) -> int:
     if not model.manifest.is_cascade:
         raise BadInput(f"{options.model} cannot be fine-tuned; train a new one with --method")
     frames = labelled_frames(load_layout(options.layout), options.frames, options.labels)
+    options.out.parent.mkdir(parents=True, exist_ok=True)
+    if not os.access(options.out.parent, os.W_OK):  # Found now, rather than after the training.
+        raise BadInput(f"cannot write in {options.out.parent}")
 
     from tqdm import tqdm
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from django.db.models import Count, F, Max
 
+from occupancy.extras import require_extra
 from occupancy.models import Lot
 from occupancy.pipeline.readers import model_bytes
 from occupancy.pipeline.states import locked_lot
 from occupancy.vision.errors import BadInput
 from occupancy.vision.model_file import ModelFile
 from training import versions
-from training.extra import require_training_extra
 from training.formats.dataset import LabelledFrame
 from training.holdout import Candidate, new_test_frames
 from training.jobs.reporting import ProgressWriter, finishing
@@ -31,7 +31,7 @@ _MAX_TEST_FRAMES = 1_000
 def perform(run: TrainingRun) -> None:
     progress, lot = ProgressWriter(run), run.lot
     progress("starting")
-    require_training_extra()
+    require_extra("train", needed_by="Retraining")
     from training.learning.methods.trainer import train_model
 
     train, test, held_out = _split_frames(lot)

@@ -6,11 +6,9 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
+from occupancy.freshness import frame_lifetime
 from occupancy.models.lots import Lot
 from occupancy.models.slots import Slot
-
-_MISSED_FRAMES = 3
-_GRACE_S = 10
 
 
 class Trouble(models.TextChoices):
@@ -59,7 +57,7 @@ class Camera(models.Model):
 
     @property
     def reading_lifetime(self) -> timedelta:
-        return timedelta(seconds=_MISSED_FRAMES * max(self.interval_s, self.tour_s) + _GRACE_S)
+        return frame_lifetime(max(self.interval_s, self.tour_s))
 
     def report_fault(self, fault: str) -> None:
         """An empty `fault` clears it. Writes only when it differs, as most frames are fine."""

@@ -30,8 +30,7 @@ def save_backup(path: Path) -> Manifest:
     try:
         with schema.locked(shared=True):
             if not (migrations := schema.applied()):
-                where = settings.DATA_DIR if settings.EMBEDDED else "DATABASE_URL"
-                raise BadInput(f"there is no installation to back up in {where}")
+                raise BadInput(f"there is no installation to back up in {startup.database_name()}")
             schema.refuse_newer(migrations, "the database")
             startup.check_same_settings("backup")
             with (

@@ -4,6 +4,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from occupancy.vision.errors import BadInput
+from parkweb import environment
 from parkweb.backups.saving import save_backup
 from parkweb.commands import serving
 
@@ -14,6 +16,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    # Setting up would make the folder, and a secret key in it.
+    if not options.data_dir.exists() and not any(environment.service_urls()):
+        raise BadInput(f"there is no installation to back up in {options.data_dir}")
     serving.set_up(options.data_dir)
     manifest = save_backup(options.file)
     for key in manifest.missing_files:

@@ -1,8 +1,8 @@
 """What `serve` and `demo` share: the data folder, the listening socket and the server."""
 
+import errno
 import gc
 import os
-import signal
 import socket
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterator
@@ -12,20 +12,34 @@ from pathlib import Path
 import django
 import uvicorn
 from django.conf import settings
+from django.urls import get_resolver
 
+from occupancy.stopping import on_stop
 from occupancy.vision.errors import BadInput
 from parkweb import environment, schema, startup
 
 
-def add_server_arguments(parser: ArgumentParser) -> None:
+def add_port_argument(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--port", type=_port, default=8000, help="default: 8000; 0 picks a free one"
     )
-    add_data_dir_argument(parser)
 
 
-def add_data_dir_argument(parser: ArgumentParser) -> None:
-    parser.add_argument("--data-dir", type=Path, help="where the database and files are kept")
+def add_data_dir_argument(parser: ArgumentParser, below: str = "") -> None:
+    default = environment.data_dir() / below
+    parser.add_argument(
+        "--data-dir",
+        type=_folder,
+        default=default,
+        metavar="DIR",
+        help=f"where the database and files are kept; default: {default}".replace("%", "%%"),
+    )
+
+
+def _folder(text: str) -> Path:
+    if (path := Path(text).expanduser().resolve()).is_file():
+        raise ArgumentTypeError(f"{text} is a file, not a folder")
+    return path
 
 
 def _port(text: str) -> int:
@@ -40,8 +54,9 @@ def listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error
-        raise BadInput(f"cannot listen on {host}:{port}: {reason}; try another --port") from None
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
+        option = "--port" if error.errno in (errno.EADDRINUSE, errno.EACCES) else "--host"
+        raise BadInput(f"cannot listen on {host}:{port}: {reason}; try another {option}") from None
 
 
 def address_of(listener: socket.socket) -> str:
@@ -50,9 +65,8 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def set_up(data_dir: Path | None) -> None:
-    if data_dir:
-        os.environ["PARKWEB_DATA_DIR"] = str(data_dir.expanduser().resolve())
+def set_up(data_dir: Path) -> None:
+    os.environ["PARKWEB_DATA_DIR"] = str(data_dir)
     django.setup()
 
 
@@ -87,6 +101,7 @@ def serve(listener: socket.socket, announcement: list[str]) -> int:
     from parkweb.embedded import background_work
 
     cv2.setNumThreads(1)  # Frames already run side by side.
+    get_resolver().reverse_dict  # noqa: B018  Or the first request would wait for every view's import.
     config = uvicorn.Config(
         application,
         lifespan="off",
@@ -99,8 +114,7 @@ def serve(listener: socket.socket, announcement: list[str]) -> int:
     )
     server = uvicorn.Server(config)
     # uvicorn raises the signal again once it has stopped; the workers must then stop in order.
-    for stop_signal in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop_signal, lambda *_: setattr(server, "should_exit", True))
+    on_stop(lambda: setattr(server, "should_exit", True))
     with background_work() if settings.EMBEDDED else nullcontext():
         print(*announcement, f"Data: {settings.DATA_DIR}", "Ctrl-C stops it.", sep="\n", flush=True)
         gc.freeze()  # Or each full collection would walk all of Django, with requests waiting.

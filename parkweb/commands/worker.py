@@ -1,17 +1,16 @@
 """`worker`: runs the tasks of some or all queues."""
 
 import os
-import signal
-import threading
 from argparse import ArgumentParser, Namespace
 
 import cv2
 from django.conf import settings
 
+from occupancy.extras import require_extra
+from occupancy.stopping import stop_event
 from occupancy.vision.errors import BadInput
 from parkweb.commands.serving import require_production
 from parkweb.workers import working
-from training.extra import require_training_extra
 
 # Frames wait in their own threads, so this many more are needed to fill a batch.
 _GPU_BATCH = 32
@@ -28,7 +27,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    require_production("worker")
     queues = options.queues.split(",") if options.queues else list(settings.QUEUE_THREADS)
     if unknown := set(queues) - settings.QUEUE_THREADS.keys():
         raise BadInput(
@@ -36,7 +34,7 @@ def run(options: Namespace) -> int:
         )
     threads = {queue: settings.QUEUE_THREADS[queue] for queue in queues}
     if options.gpu:
-        require_training_extra()
+        require_extra("train", needed_by="--gpu")
         from training.learning.gpu_serving import require_cuda
 
         require_cuda()
@@ -47,13 +45,12 @@ def run(options: Namespace) -> int:
         if options.threads < 1:
             raise BadInput("--threads must be at least 1")
         threads = dict.fromkeys(threads, options.threads)
+    require_production("worker")
     cv2.setNumThreads(1)  # Frames already run side by side.
     if queues == ["vehicles"] and hasattr(os, "nice"):
         # Surveys get what time frames leave. In a shared process they would hold its GIL meanwhile.
         os.nice(15)
-    stop = threading.Event()
-    for stop_signal in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop_signal, lambda *_: stop.set())
+    stop = stop_event()
     with working(threads):
         print(f"Working on {', '.join(queues)}.", flush=True)
         stop.wait()

@@ -1,10 +1,9 @@
 """Where frames, models, videos and pictures are kept: in the data folder, or in an S3 bucket."""
 
 import os
-from importlib.util import find_spec
 from typing import Any
 
-from occupancy.vision.errors import BadInput
+from occupancy.extras import require_extra
 from parkweb import environment
 from parkweb.settings.site import DATA_DIR
 
@@ -18,8 +17,7 @@ STORAGES: dict[str, Any] = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if S3_BUCKET:
-    if not find_spec("storages"):
-        raise BadInput('PARKWEB_S3_BUCKET needs the s3 extra: run pip install ".[s3]"')
+    require_extra("s3", needed_by="PARKWEB_S3_BUCKET")
     _bucket = {
         "bucket_name": S3_BUCKET,
         "endpoint_url": environment.web_address("PARKWEB_S3_ENDPOINT") or None,

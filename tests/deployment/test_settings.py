@@ -38,7 +38,8 @@ def test_the_table_has_every_variable_that_is_read_and_no_other():
     read = {*re.findall(reading, code), *re.findall(r"\bPARKWEB_\w+", code)}
     table = (CHECKOUT / "docs/operations.md").read_text().split("## Environment")[1].split("## ")[0]
     first_cells = " ".join(re.findall(r"^\| (`.*?) \|", table, re.MULTILINE))
-    not_settings, uvicorns = {"DJANGO_SETTINGS_MODULE", "PYTHONPATH"}, {"FORWARDED_ALLOW_IPS"}
+    not_settings = {"DJANGO_SETTINGS_MODULE", "PYTHONPATH", "ORT_DISABLE_TELEMETRY"}
+    uvicorns = {"FORWARDED_ALLOW_IPS"}
     assert set(re.findall(r"`(\w+)`", first_cells)) == read - not_settings | uvicorns
 
 

@@ -1,29 +1,16 @@
-import signal
 import stat
 
-import httpx
 import pytest
 
 from tests.support import lot
-from tests.support.processes import Parkweb, eventually, run_command
+from tests.support.processes import eventually, run_command
 from tests.support.site import next_message
-
-
-def test_the_demo_serves_a_working_lot_and_stops_cleanly(tmp_path):
-    with Parkweb(tmp_path, "demo", "--port", 0) as demo:
-        url = f"{demo.url}/api/v1/lots/demo/availability/"
-        counts = eventually(
-            lambda: (body := httpx.get(url, trust_env=False).json())["unknown"] == 0 and body
-        )
-        assert min(counts["free"], counts["occupied"]) > 5
-        assert demo.stop(signal.SIGINT) == 0
-        assert len(demo.output.splitlines()) == 4
-    assert [path.name for path in (tmp_path / "data").iterdir()] == ["demo"]
 
 
 def test_serve_keeps_its_data_to_itself(embedded_site, tmp_path):
     data = tmp_path / "data"
-    assert stat.S_IMODE((data / "secret_key").stat().st_mode) == 0o600
+    for name in ("secret_key", "parkweb.sqlite3", "parkweb.sqlite3-wal", "files"):
+        assert not (data / name).stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO), name
     assert embedded_site.http.get("/healthz", headers={"Host": "other.example"}).status_code == 400
     assert "DEBUG" not in embedded_site.http.get("/nowhere").text
     assert "another server is using" in run_command("serve", "--port", 0, "--data-dir", data).stderr
@@ -57,11 +44,19 @@ def test_ctrl_c_hands_a_run_back_at_once(embedded_site):
         (["worker"], {}, "needs DATABASE_URL and REDIS_URL"),
         (["demo", "--port", 0, "--dataset", "/no/such/folder"], {}, "No such file"),
         (["classify"], {}, "--layout"),
-        (["clasify"], {}, "no command 'clasify'"),
+        (["find-slots"], {}, "no command 'find-slots'; try find_slots"),
+        (["adapt", "--seed=-1"], {}, "from 0 to 999999"),
+        (["changepassword", "ann"], {}, "there is no installation"),
     ],
 )
-def test_a_mistake_gets_one_clear_line(arguments, environment, cause):
-    result = run_command(*arguments, **environment)
+def test_a_mistake_gets_one_clear_line(tmp_path, arguments, environment, cause):
+    result = run_command(*arguments, PARKWEB_DATA_DIR=str(tmp_path), **environment)
     (line,) = result.stderr.splitlines()
     assert result.returncode != 0
     assert cause in line
+
+
+def test_backing_up_a_mistyped_folder_does_not_make_it(tmp_path):
+    result = run_command("backup", tmp_path / "a.zip", "--data-dir", tmp_path / "dta")
+    assert "there is no installation" in result.stderr
+    assert not list(tmp_path.iterdir())

@@ -13,7 +13,6 @@ from occupancy.vision.frames import inspect_frame
 from occupancy.vision.model_file import ModelFile
 from occupancy.vision.outlines import Outlines
 from occupancy.vision.reading import pixels_for
-from training.extra import require_training_extra
 from training.models import Label, ModelVersion
 
 if TYPE_CHECKING:
@@ -57,7 +56,6 @@ class WhySerializer(serializers.Serializer[Any]):
 
 
 def why(label: Label, version: ModelVersion | None) -> "Explanation":
-    require_training_extra()
     from training.learning.explaining import explain
 
     # Some methods read a slot together with its neighbours.
