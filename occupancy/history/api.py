@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from occupancy.api.scoped import LotScopedViewSet, validated
+from occupancy.api.wire import QuickJsonRenderer
 from occupancy.history import reports
 from occupancy.history import serializers as shapes
 from occupancy.history.clock import midnight_s
@@ -25,6 +26,7 @@ _WITHOUT_STEP = {"heat-map": reports.heat_map, "dwell": reports.dwell, "slots": 
 
 class History(LotScopedViewSet):
     queryset = DayRollup.objects.all()
+    renderer_classes = (QuickJsonRenderer,)
 
     @extend_schema(parameters=[shapes.CurveQuery], responses=shapes.OccupancyReportSerializer)
     @action(detail=False)

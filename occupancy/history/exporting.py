@@ -1,8 +1,7 @@
 """A report's rows as CSV."""
 
-from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any
+from operator import itemgetter
 
 from occupancy.history.reports import Row
 from occupancy.history.serializers import UseSerializer
@@ -18,14 +17,11 @@ _COLUMNS = {
 
 
 def report_csv(report: str, rows: list[Row]) -> bytes:
-    def lines() -> Iterator[Any]:
-        yield (columns := _COLUMNS[report])
+    if report == "occupancy":
         for row in rows:
-            if start := row.get("start"):
-                row |= {"start_local": _plain(start), "start_utc": _plain(start.astimezone(UTC))}
-            yield [row[column] for column in columns]
-
-    return write_csv(lines())
+            row["start_local"] = _plain(row["start"])
+            row["start_utc"] = _plain(row["start"].astimezone(UTC))
+    return write_csv([_COLUMNS[report], *map(itemgetter(*_COLUMNS[report]), rows)])
 
 
 def _plain(at: datetime) -> str:

@@ -37,12 +37,12 @@ class Stretch:
 
     def by_slot(self) -> dict[int, Array]:
         """By key, the tallies of the slots that existed."""
-        parts = list(self._slot_parts())
-        keys = np.unique(np.concatenate([[], *(keys for keys, _ in parts)])).astype(np.int64)
+        keys = np.sort(list(self.lot.slots.values_list("pk", flat=True)))
         tallies = np.zeros((len(keys), SLOT_COLUMNS), np.int64)
-        for some, tallied in parts:
+        for some, tallied in self._slot_parts():
             tallies[keys.searchsorted(some)] += tallied
-        return {key: row for key, row in zip(keys.tolist(), tallies, strict=True) if row.any()}
+        existed = tallies.any(1)
+        return dict(zip(keys[existed].tolist(), tallies[existed], strict=True))
 
     def _slot_parts(self) -> Iterator[tuple[Array, Array]]:
         rolled = DayRollup.objects.filter(

@@ -32,6 +32,6 @@ def replay(lot: Lot, local_day: date, now: datetime) -> dict[str, Any]:
         "earliest": earliest and earliest.astimezone(zone),
         "start": datetime.fromtimestamp(start_s, zone),
         "end": datetime.fromtimestamp(end_s, zone),
-        "states": {slot: STATE_NAMES[state] for slot, state in states.items()},
+        "states": {str(slot): STATE_NAMES[state] for slot, state in states.items()},
         "changes": changes,
     }

@@ -27,22 +27,19 @@ MAX_POINTS = 9000
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
-def figures(tallies: Array) -> list[Row]:
-    """For each tally. The names are the Curb Data Specification's, where it has one."""
-    rows = []
-    for free, occupied, unknown, closed, sessions, dwell_s in tallies[:, :SLOT_COLUMNS].tolist():
-        known = free + occupied
-        rows.append(
-            {
-                "occupancy_percent": _ratio(100 * occupied, known),
-                "total_sessions": sessions if known or sessions else None,
-                "turnover": _ratio(3600 * sessions, known, digits=4),
-                "average_dwell_time": _ratio(dwell_s / 60, sessions),
-                "coverage_percent": _ratio(100 * known, known + unknown),
-                "closed_percent": _ratio(100 * closed, known + unknown + closed),
-            }
-        )
-    return rows
+def figures(tallies: Array, **more: list[Any]) -> list[Row]:
+    """For each tally, after the columns in `more`. Names are the Curb Data Specification's."""
+    free, occupied, unknown, closed, sessions, dwell_s = tallies[:, :SLOT_COLUMNS].T
+    known = free + occupied
+    columns = more | {
+        "occupancy_percent": _ratios(100 * occupied, known),
+        "total_sessions": _where(known + sessions, sessions),
+        "turnover": _ratios(3600 * sessions, known, digits=4),
+        "average_dwell_time": _ratios(dwell_s / 60, sessions),
+        "coverage_percent": _ratios(100 * known, known + unknown),
+        "closed_percent": _ratios(100 * closed, known + unknown + closed),
+    }
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def total(tallies: Array) -> Row:
@@ -63,19 +60,14 @@ def occupancy(stretch: Stretch, step: str) -> Row:
         # When clocks go back, the same hour comes twice.
         begins |= np.diff(local, prepend=-1) != 1
     firsts = np.flatnonzero(begins)
+    steps = np.add.reduceat(tallies, firsts)
+    seen = steps[:, FREE] + steps[:, OCCUPIED]
     known = tallies[:, FREE_AT_START] + tallies[:, OCCUPIED_AT_START]
-    shares = np.where(known, 100 * tallies[:, OCCUPIED_AT_START] / known.clip(1), -1).round(1)
-    rows = [
-        {"start": datetime.fromtimestamp(stretch.quarters[first] * QUARTER_S, zone)}
-        | row
-        | {"peak_percent": max(peak, row["occupancy_percent"]) if _is_seen(row) else None}
-        for first, row, peak in zip(
-            firsts.tolist(),
-            figures(np.add.reduceat(tallies, firsts)),
-            np.maximum.reduceat(shares, firsts).tolist(),
-            strict=True,
-        )
-    ]
+    highest = np.maximum.reduceat(100 * tallies[:, OCCUPIED_AT_START] / known.clip(1), firsts)
+    peaks = np.maximum(highest, 100 * steps[:, OCCUPIED] / seen.clip(1)).round(1)
+    starts_s = (stretch.quarters.start + firsts) * QUARTER_S
+    starts = [datetime.fromtimestamp(second, zone) for second in starts_s.tolist()]
+    rows = figures(steps, start=starts, peak_percent=_where(seen, peaks))
     return {"step": step, "total": total(tallies), "rows": rows}
 
 
@@ -114,9 +106,12 @@ def slots(stretch: Stretch) -> Row:
     return {"total": total(tallies), "by_kind": by_kind, "rows": rows}
 
 
-def _is_seen(row: Row) -> bool:
-    return row["occupancy_percent"] is not None
+def _ratios(parts: Array, wholes: Array, digits: int = 1) -> list[Any]:
+    return _where(wholes, (parts / wholes.clip(1)).round(digits))
 
 
-def _ratio(part: float, whole: float, digits: int = 1) -> float | None:
-    return round(part / whole, digits) if whole else None
+def _where(amounts: Array, values: Array) -> list[Any]:
+    """None where the amount is 0."""
+    shown = values.astype(object)
+    shown[amounts == 0] = None
+    return list(shown)

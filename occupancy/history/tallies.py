@@ -3,7 +3,8 @@
 import io
 import zlib
 from collections.abc import Iterable
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,7 @@ SLOT_COLUMNS = 6
 FREE_AT_START, OCCUPIED_AT_START, FIRST_DWELL_BIN = 6, 7, 8
 DWELL_BINS_MIN = (0, 15, 30, 60, 120, 240, 480, 1440)
 LOT_COLUMNS = FIRST_DWELL_BIN + len(DWELL_BINS_MIN)
+_HEADER_TEXT_AT = 10
 
 
 class Day(NamedTuple):
@@ -73,4 +75,15 @@ def packed(array: Array) -> bytes:
 
 
 def unpacked(data: bytes | memoryview) -> Array:
-    return np.load(io.BytesIO(zlib.decompress(data)))
+    """Read-only. `np.load` would spend most of a report's time parsing the same header again."""
+    whole = zlib.decompress(data)
+    header = whole[: whole.index(b"\n", _HEADER_TEXT_AT) + 1]
+    shape, is_fortran, dtype = _described(header)
+    values = np.frombuffer(whole, dtype, offset=len(header))
+    return values.reshape(shape, order="F" if is_fortran else "C")
+
+
+@lru_cache(256)
+def _described(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    np.lib.format.read_magic(file := io.BytesIO(header))
+    return np.lib.format.read_array_header_1_0(file)
