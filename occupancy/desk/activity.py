@@ -8,7 +8,8 @@ from typing import Any
 
 from django.db.models import F, Model
 
-from occupancy.models import Activity, Lot, Membership, Viewpoint
+from occupancy.alerts.titles import title_of
+from occupancy.models import Activity, Alert, Lot, Membership, Viewpoint
 
 _REPEAT_WITHIN = timedelta(minutes=10)
 _NAMES_LISTED = 12
@@ -78,6 +79,8 @@ def named(row: Model) -> str:
     """Never by `str`, which may give an address with a password in it."""
     if isinstance(row, Membership):
         return f"member “{row.user.username}” ({row.get_role_display()})"
+    if isinstance(row, Alert):
+        return f"alert {row.pk}, “{title_of(row)}”"
     if isinstance(row, Viewpoint):
         return f"view “{row.name}” of {named(row.camera)}"
     noun = str(row._meta.verbose_name)

@@ -59,7 +59,7 @@ class Invitations(
         )
         path = reverse("invitation", args=[token])
         made.link = self.request.build_absolute_uri(settings.SITE_URL + path)
-        made.is_emailed = bool(made.email) and invitations.email_link(made, made.link)
+        made.is_emailed = invitations.email_link(made, made.link)
         self.did = f"Invited {_invitee(made)}"
 
     def perform_destroy(self, instance: Invitation) -> None:
@@ -117,8 +117,9 @@ class RetentionPeriods(LotAdminViewSet):
     @retention.mapping.patch
     def change_retention(self, request: Request, slug: str) -> Response:
         """What is older than a new period starts to go within a minute, for good."""
+        changes = request.data  # A slow upload must not hold the lock.
         with locked_lot(self.lot.pk) as lot:
-            serializer = RetentionSerializer(Retention.of(lot), request.data, partial=True)
+            serializer = RetentionSerializer(Retention.of(lot), changes, partial=True)
             serializer.is_valid(raise_exception=True)
             serializer.save(due_at=timezone.now())
         periods = (

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 
@@ -9,7 +10,7 @@ from occupancy import access
 from occupancy.desk import activity
 from occupancy.live import messages
 from occupancy.models import Invitation, Role
-from occupancy.notices.outbox import queue_email
+from occupancy.notices import outbox, rates
 
 VALID_FOR = timedelta(days=7)
 
@@ -20,13 +21,17 @@ class InvitationGone(Exception):
 
 def email_link(invitation: Invitation, link: str) -> bool:
     """Whether the email is on its way."""
-    lot, inviter = " ".join(invitation.lot.name.split()), invitation.invited_by.username
+    if not (invitation.email and settings.EMAIL_HOST):
+        return False
+    lot, inviter = " ".join(invitation.lot.name.split()), invitation.invited_by
+    rates.INVITATIONS.check(inviter.deliveries.all())
     body = (
         f"{inviter} invites you to join {lot} on Parkweb as {Role(invitation.role).label}.\n\n"
         f"{link}\n\n"
         f"The link works once, until {activity.local_time(invitation.lot, invitation.expires_at)}."
     )
-    return queue_email(invitation.email, f"Join {lot} on Parkweb", body)
+    outbox.queue_email(invitation.email, f"Join {lot} on Parkweb", body, outbox.INVITATION, inviter)
+    return True
 
 
 def find(token: str, now: datetime) -> Invitation:

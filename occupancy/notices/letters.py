@@ -6,16 +6,12 @@ from datetime import datetime
 from django.conf import settings
 from django.db.models import QuerySet
 
-from occupancy.models import Alert, AlertKind, AlertStatus, Delivery, Lot, Notice, Subscription
+from occupancy.alerts.titles import title_of
+from occupancy.models import AlertStatus, Delivery, Lot, Notice, Subscription
 from occupancy.notices import outbox
 from occupancy.notices.attempts import one_line
 
 _LISTED = 50
-_TITLES: dict[str, str] = {
-    AlertKind.OVER_LINE: "Over the line",
-    AlertKind.TWO_SLOTS: "Across two slots",
-    AlertKind.OUTSIDE: "Outside any slot",
-}
 
 
 def write(delivery: Delivery) -> bool:
@@ -55,17 +51,10 @@ def _latest(notices: QuerySet[Notice]) -> list[Notice]:
 def _subject(notices: QuerySet[Notice], alerts: list[Notice], alert_count: int) -> str:
     lots = notices.values("lot").distinct().count()
     place = notices[0].lot.name if lots == 1 else f"{lots} lots"
-    titles = {_title_of(notice.alert) for notice in alerts if notice.alert}
+    titles = {title_of(notice.alert) for notice in alerts if notice.alert}
     if len(titles) == 1 and alert_count <= lots:
         return f"{place}: {titles.pop()}"
     return f"{place}: {alert_count} alerts" if alerts else f"{place}: slots changed"
-
-
-def _title_of(alert: Alert) -> str:
-    title = _TITLES.get(alert.kind, alert.kind.replace("_", " ").capitalize())
-    slots, near = ", ".join(slot.name for slot in alert.slots.all()), alert.details.get("near")
-    where = slots or (f"near {near}" if near else alert.camera and alert.camera.name)
-    return f"{title} ({where})" if where else title
 
 
 def _lines_of(notice: Notice) -> list[str]:
@@ -74,7 +63,7 @@ def _lines_of(notice: Notice) -> list[str]:
         states = ", ".join(f"{name} {state}" for name, state in notice.changes[:10])
         more = f", and {len(notice.changes) - 10} more" if len(notice.changes) > 10 else ""
         return [f"- {_clock(notice.at, lot)}  {one_line(states)}{more}"]
-    line = f"- {_clock(notice.at, lot)}  {one_line(_title_of(alert))}"
+    line = f"- {_clock(notice.at, lot)}  {one_line(title_of(alert))}"
     if alert.closed_at:
         line += f", ended {_clock(alert.closed_at, lot)}"
     elif alert.status != AlertStatus.NEW:

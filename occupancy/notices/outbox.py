@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet, Value
 from django.utils import timezone
 
 from occupancy import access
+from occupancy.compiled import Argument, Compiled
 from occupancy.models import (
     Alert,
     Delivery,
@@ -25,18 +26,22 @@ from occupancy.models import (
 from occupancy.pipeline.changes import Change
 
 OPENED, TEST, NOTICES = "alert.opened", "test", "notices"
+INVITATION, CONFIRMATION = "invitation", "confirmation"
 # What happens within this of a first notice shares its email.
 _GATHERING = timedelta(seconds=5)
 _DISCARDED_AT_ONCE = 2000
+_FOLLOWERS = Subscription.followed_lots.through.objects.filter(lot=Argument("lot"))
+_LISTENERS = Compiled(
+    Webhook.objects.filter(lot=Argument("lot"), is_enabled=True, sends_changes=True)
+    .order_by()
+    .values_list("pk", "sends_changes")
+    .union(_FOLLOWERS.values_list("subscription", Value(False)), all=True)
+)
 
 
 def note_changes(lot: Lot, changes: Sequence[Change], at: datetime) -> None:
     """Called in the transaction that stores the changes. One query when nobody listens."""
-    webhooks = Webhook.objects.filter(lot=lot, is_enabled=True, sends_changes=True).order_by()
-    listeners = webhooks.values_list("pk", Value(True))
-    if settings.EMAIL_HOST:
-        followers = Subscription.followed_lots.through.objects.filter(lot=lot)
-        listeners = listeners.union(followers.values_list("subscription", Value(False)), all=True)
+    listeners = _LISTENERS.rows(lot=lot.pk)
     if keys := [key for key, is_webhook in listeners if is_webhook]:
         slots = [
             {"id": c.name, "key": c.slot, "state": c.after, "before": c.before, "cause": c.cause}
@@ -45,7 +50,7 @@ def note_changes(lot: Lot, changes: Sequence[Change], at: datetime) -> None:
         # The lot's socket gives these changes the next number.
         data = {"seq": lot.seq + 1, "slots": slots}
         _post(keys, "slots.changed", lot, at, data)
-    if keys := [key for key, is_webhook in listeners if not is_webhook]:
+    if settings.EMAIL_HOST and (keys := [key for key, is_webhook in listeners if not is_webhook]):
         told = [(change.name, change.after) for change in changes]
         _tell(_reachable(lot).filter(pk__in=keys), lot, at, changes=told)
 
@@ -60,13 +65,11 @@ def note_alert(alert: Alert, event: str, shown: dict[str, Any]) -> None:
         _tell([each for each in chosen if each.wants(alert.kind)], lot, at, alert=alert)
 
 
-def queue_email(address: str, subject: str, body: str) -> bool:
-    """False when no mail server is configured. The body is erased once the delivery ends."""
-    if settings.EMAIL_HOST:
-        mail_outlet().deliveries.create(
-            event="message", address=address, subject=subject, body=body
-        )
-    return bool(settings.EMAIL_HOST)
+def queue_email(address: str, subject: str, body: str, event: str, user: User | None) -> None:
+    """`user` finds it among their emails. The body is erased once the delivery ends."""
+    mail_outlet().deliveries.create(
+        event=event, user=user, address=address, subject=subject, body=body
+    )
 
 
 def queue_test_email(user: User) -> Delivery:

@@ -8,6 +8,7 @@ from rest_framework.test import APIClient
 
 from occupancy.desk import invitations
 from occupancy.models import ApiToken, Delivery, Invitation, Role
+from occupancy.notices import rates
 from tests.notices.conftest import deliver, mailbox  # noqa: F401
 
 PHRASE = "three word phrase"
@@ -75,6 +76,15 @@ def test_the_link_is_emailed_and_then_kept_nowhere(installed, invite, mailbox, d
     assert (letter["To"], letter["Subject"]) == ("kim@example.org", "Join North Bcc: x on Parkweb")
     assert made["link"].startswith("https://parking.test/") and made["link"] in letter.get_content()
     assert made["link"] not in str(list(Delivery.objects.values()))
+
+
+def test_withdrawing_invitations_makes_no_room_for_more_emails(invite, mailbox):  # noqa: F811
+    for _ in range(rates.INVITATIONS.most):
+        assert invite(email="kim@example.org")["is_emailed"]
+        Invitation.objects.all().delete()
+    assert "At most 100 invitations are sent a day" in invite(email="kim@example.org")["detail"]
+    assert not Invitation.objects.exists()
+    assert invite()["link"]
 
 
 def test_a_token_notes_its_use_and_expires(installed, manager):

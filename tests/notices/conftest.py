@@ -3,6 +3,7 @@ from ipaddress import ip_network
 
 import pytest
 from celery import current_app
+from django.contrib.auth.models import User
 from django.utils import timezone
 
 from occupancy.notices.dispatch import dispatch_deliveries
@@ -82,7 +83,8 @@ def add_webhook(installed, admin, receiver):
 def subscribe(client_of, mailbox):
     def choose(who="manager", **choices):
         client = client_of(who)
-        saved = client.patch(NOTIFICATIONS, {"email": f"{who}@people.test"} | choices, "json")
+        User.objects.filter(username=who).update(email=f"{who}@people.test")
+        saved = client.patch(NOTIFICATIONS, {"pace": "at_once"} | choices, "json")
         assert saved.status_code == 200, saved.text
         return client
 

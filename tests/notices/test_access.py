@@ -46,10 +46,11 @@ def test_webhooks_and_limits_are_their_own_lots_admins(installed, client_of):
 
 
 def test_choices_come_back_as_they_were_saved(admin):
-    assert admin.patch(NOTIFICATIONS, CHOICES, "json").json() == CHOICES | {"can_mail": False}
+    told = {"can_mail": False, "unconfirmed_email": ""}
+    assert admin.patch(NOTIFICATIONS, CHOICES, "json").json() == CHOICES | told
     everything = {"lots": None, "kinds": None}
     admin.patch(NOTIFICATIONS, everything, "json")
-    assert admin.get(NOTIFICATIONS).json() == CHOICES | everything | {"can_mail": False}
+    assert admin.get(NOTIFICATIONS).json() == CHOICES | everything | told
 
 
 @pytest.mark.parametrize(

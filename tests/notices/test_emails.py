@@ -1,3 +1,4 @@
+import re
 import ssl
 from datetime import UTC, datetime, timedelta
 
@@ -10,8 +11,7 @@ from occupancy.alerts.inbox import close_camera_alerts, raise_camera_alert
 from occupancy.alerts.limits import check_limits
 from occupancy.fetching import connections
 from occupancy.models import Alert, Camera, Delivery, Lot, Notice, Role
-from occupancy.notices import attempts, mail
-from occupancy.notices.outbox import queue_email
+from occupancy.notices import attempts, mail, outbox
 from occupancy.pipeline.troubles import note_frame, notice_offline_cameras
 from tests.notices.conftest import NOTIFICATIONS, use_mail_server
 from tests.notices.readings import read
@@ -25,6 +25,10 @@ EVENING = datetime(2099, 3, 28, 22, tzinfo=UTC)
 
 def raise_one(installed, kind="camera_moved", at=None):
     return raise_camera_alert(installed.camera, kind, at or installed.start, "It has moved.")
+
+
+def queue_email(address, subject, body):
+    outbox.queue_email(address, subject, body, outbox.INVITATION, None)
 
 
 def subjects(mailbox):
@@ -51,6 +55,44 @@ def test_each_member_gets_the_lots_and_kinds_that_they_chose(
     (logged,) = client_of("manager").get(f"{NOTIFICATIONS}emails/?all").json()["results"]
     assert (logged["status"], logged["subject"]) == ("delivered", subjects(mailbox)[0])
     assert client_of("site_admin").get(f"{NOTIFICATIONS}emails/?all").json()["count"] == 2
+
+
+def test_a_new_address_gets_nothing_but_its_link_until_its_owner_opens_that(
+    installed, client_of, mailbox, deliver
+):
+    def save(who="manager", **fields):
+        return client_of(who).patch(NOTIFICATIONS, fields, "json")
+
+    def link_for(address, second=0):
+        assert save(email=address).json()["unconfirmed_email"] == address
+        deliver(second)
+        return re.search(r"https://parking.test/notifications/\?confirmation=(\w+)", last_text())[1]
+
+    def last_text():
+        return mailbox.messages[-1].get_content()
+
+    mistyped, code = link_for("km@people.test"), link_for("kim@people.test")
+    raise_one(installed)
+    assert client_of("manager").post(f"{NOTIFICATIONS}test/").status_code == 409
+    deliver(30)
+    assert subjects(mailbox) == ["Confirm your address for Parkweb"] * 2
+    assert code not in client_of("manager").get(f"{NOTIFICATIONS}emails/").text
+    assert save(confirmation=mistyped).status_code == 400
+    assert save("viewer", confirmation=code).status_code == 400
+    for _ in range(2):
+        saved = save(confirmation=code).json()
+        assert (saved["email"], saved["unconfirmed_email"]) == ("kim@people.test", "")
+
+    withdrawn = link_for("lee@people.test", 60)
+    raise_one(installed, "camera_frozen")
+    deliver(300)
+    assert (mailbox.recipients[-1], "frozen" in last_text()) == ("kim@people.test", True)
+    save(email="kim@people.test")
+    assert save(confirmation=withdrawn).status_code == 400
+    expired = link_for("lee@people.test", 330)
+    assert [save(email="lee@people.test").status_code for _ in range(2)] == [200, 429]
+    Delivery.objects.update(created_at=timezone.now() - timedelta(days=7))
+    assert save(confirmation=expired).status_code == 400
 
 
 def test_quiet_hours_hold_emails_and_then_send_one(installed, subscribe, mailbox, deliver):
@@ -158,7 +200,7 @@ def test_names_stay_text(installed, subscribe, mailbox, deliver, name):
 
 
 def test_an_email_keeps_its_id_over_retries_and_loses_its_body_after(mailbox, deliver, monkeypatch):
-    assert queue_email("kim@people.test", "Join", "A secret link\n.\nmore")
+    queue_email("kim@people.test", "Join", "A secret link\n.\nmore")
     mailbox.answers = [HANG, "451 Later"]
     with monkeypatch.context() as patched:
         patched.setattr(attempts, "DEADLINE_S", 2)
@@ -211,10 +253,11 @@ def test_the_password_goes_only_over_trusted_tls(settings, deliver, certificate,
     assert (logins, server.recipients) == ([(b"user", b"p@ss#")], ["kim@people.test"])
 
 
-def test_without_a_mail_server_nothing_is_queued(installed, subscribe, settings):
+def test_without_a_mail_server_nothing_is_queued(installed, admin, subscribe, settings):
     manager = subscribe()
     settings.EMAIL_HOST = ""
     raise_one(installed)
-    assert not queue_email("kim@people.test", "Join", "Text")
+    body = {"role": "viewer", "email": "kim@people.test"}
+    assert not admin.post(f"{installed.api}/invitations/", body, "json").json()["is_emailed"]
     assert "PARKWEB_SMTP_HOST" in manager.post(f"{NOTIFICATIONS}test/").json()["detail"]
     assert not (Notice.objects.exists() or Delivery.objects.exists())

@@ -1,18 +1,13 @@
 """The delivery log, as a lot's admins and each person see their part of it."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
-from django.db.models import QuerySet
-from django.utils import timezone
-from rest_framework import exceptions, serializers
+from rest_framework import serializers
 
 from occupancy.api.scoped import KeyedSerializer
 from occupancy.models import Delivery, DeliveryStatus
-from occupancy.notices.outbox import TEST
 from occupancy.notices.webhooks import webhook_id
-
-_TESTS_A_MINUTE = 5
 
 
 class AttemptSerializer(serializers.Serializer[Any]):
@@ -50,9 +45,3 @@ class PostSerializer(DeliverySerializer):
 class EmailSerializer(DeliverySerializer):
     class Meta(DeliverySerializer.Meta):
         fields = (*DeliverySerializer.Meta.fields, "address", "subject")
-
-
-def limit_tests(deliveries: QuerySet[Delivery]) -> None:
-    recent = deliveries.filter(event=TEST, created_at__gt=timezone.now() - timedelta(minutes=1))
-    if recent.count() >= _TESTS_A_MINUTE:
-        raise exceptions.Throttled(60, f"At most {_TESTS_A_MINUTE} tests are sent a minute.")

@@ -17,8 +17,8 @@ from rest_framework.response import Response
 from occupancy import access
 from occupancy.api.errors import Conflict
 from occupancy.models import AlertKind, Delivery, Pace, Subscription
-from occupancy.notices import outbox
-from occupancy.notices.api.deliveries import EmailSerializer, limit_tests
+from occupancy.notices import addresses, outbox, rates
+from occupancy.notices.api.deliveries import EmailSerializer
 from occupancy.schedules import ScheduleField
 
 _MAX_LOTS = 1000
@@ -53,7 +53,11 @@ class ClockField(serializers.TimeField):
 
 
 class SubscriptionSerializer(serializers.Serializer[Any]):
-    email = serializers.EmailField(allow_blank=True, max_length=254)
+    email = serializers.EmailField(
+        allow_blank=True, max_length=254, help_text="A new one is sent a link, and waits for it."
+    )
+    unconfirmed_email = serializers.CharField(read_only=True, help_text="The one that waits.")
+    confirmation = serializers.CharField(write_only=True, max_length=64, help_text="From the link.")
     pace = serializers.ChoiceField(Pace.choices)
     lots = LotsField(allow_null=True, help_text="Whose alerts are sent. Null for all of yours.")
     kinds = serializers.MultipleChoiceField(
@@ -88,6 +92,7 @@ class Notifications(_OwnView):
         stored = Subscription.objects.filter(pk=self.user.pk).first()
         shown = vars(stored or Subscription(**self._defaults)) | {
             "email": self.user.email,
+            "unconfirmed_email": addresses.unconfirmed(self.user),
             "lots": stored.lots.values("pk") if stored and not stored.has_all_lots else None,
             "followed_lots": stored.followed_lots.values("pk") if stored else [],
             "can_mail": bool(settings.EMAIL_HOST),
@@ -110,8 +115,10 @@ class Notifications(_OwnView):
         locked = Subscription.objects.select_for_update()
         subscription, _ = locked.get_or_create(user=self.user, defaults=self._defaults)
         if "email" in given:
-            self.user.email = given.pop("email")
-            self.user.save(update_fields=["email"])
+            page = self.request.build_absolute_uri(f"{settings.SITE_URL}/notifications/")
+            addresses.change(self.user, given.pop("email"), page)
+        if "confirmation" in given:
+            addresses.confirm(self.user, given.pop("confirmation"))
         if "lots" in given:
             subscription.has_all_lots = given["lots"] is None
             subscription.lots.set(given.pop("lots") or [])
@@ -136,8 +143,8 @@ class TestEmail(_OwnView):
         if not settings.EMAIL_HOST:
             raise Conflict("This site has no mail server. Its operator sets PARKWEB_SMTP_HOST.")
         if not self.user.email:
-            raise Conflict("Save your email address first.")
-        limit_tests(self.user.deliveries.all())
+            raise Conflict("Save your email address and confirm it first.")
+        rates.TESTS.check(self.user.deliveries.all())
         return Response(self.get_serializer(outbox.queue_test_email(self.user)).data, 202)
 
 

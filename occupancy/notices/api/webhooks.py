@@ -20,8 +20,8 @@ from occupancy.api.scoped import (
     validated,
 )
 from occupancy.models import Delivery, DeliveryStatus, Webhook
-from occupancy.notices import outbox
-from occupancy.notices.api.deliveries import PostSerializer, limit_tests
+from occupancy.notices import outbox, rates
+from occupancy.notices.api.deliveries import PostSerializer
 from occupancy.notices.webhooks import checked_receiver, new_secret
 from occupancy.pipeline.states import locked_lot
 from occupancy.vision.errors import BadInput
@@ -95,7 +95,7 @@ class Webhooks(
     @action(detail=True, methods=["post"])
     def test(self, request: Request, **kwargs: str) -> Response:
         """Queues a `test` message, which is tried once. The delivery log has its outcome."""
-        limit_tests((webhook := self.get_object()).deliveries.all())
+        rates.TESTS.check((webhook := self.get_object()).deliveries.all())
         return Response(PostSerializer(outbox.queue_test_post(webhook)).data, 202)
 
 
