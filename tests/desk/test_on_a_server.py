@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from websockets.exceptions import ConnectionClosed
 
 from tests.support import lot
+from tests.support.accessibility import faults_of
 from tests.support.browser import chromium_page, sign_in
 from tests.support.site import PASSWORD, USERNAME, next_message, running_site
 
@@ -65,7 +66,9 @@ def test_each_way_of_losing_access_closes_the_socket(site):
 def test_a_managers_day(site):
     push = site.add_lot("north")
     push(lot.frame())
-    with chromium_page() as page:
+    first = site.call("GET", "lots/north/slots")["results"][0]["key"]
+    site.call("PATCH", f"lots/north/slots/{first}", {"kind": "ev"})
+    with chromium_page(viewport={"width": 390, "height": 780}, has_touch=True) as page:
 
         def press(name):
             page.get_by_role("button", name=name, exact=isinstance(name, str)).click()
@@ -88,7 +91,8 @@ def test_a_managers_day(site):
         press("Create account and join")
 
         expect(slot("A1")).to_have_attribute("data-state", "occupied")
-        slot("A1").click()
+        expect(slot("A1")).to_be_in_viewport()
+        slot("A1").tap()
         expect(page.get_by_role("region", name="Slot A1")).to_contain_text("Taken for")
         for _ in range(2):
             press("Wrong: it is free")
@@ -97,11 +101,13 @@ def test_a_managers_day(site):
             press("Undo correction")
         page.get_by_text("Changes", exact=True).click()
         expect(page.get_by_text("Free, corrected")).to_have_count(2)
+        assert not faults_of(page)
 
-        press("Close…")
+        press("Close slot…")
         press("Whole row of 6")
         slot("A6").click()
         page.get_by_label("How long").select_option("4")
+        assert not faults_of(page)
         press("Close 5 slots")
         expect(page.locator('.plan [data-state="closed"]')).to_have_count(5)
         expect(page.get_by_text(re.compile(r"Closed until .*\d"))).to_be_visible()
@@ -114,6 +120,8 @@ def test_a_managers_day(site):
         page.get_by_label("Readings").fill("3")
         press("Start audit")
         press("Review 3")
+        expect(page.locator(".review img")).to_be_visible()
+        assert not faults_of(page)
         truth = lot.states()
         for number in range(1, 4):
             expect(page.get_by_text(f"Picture {number} of 3")).to_be_visible()
@@ -126,6 +134,7 @@ def test_a_managers_day(site):
         expect(page.locator('[data-measure="accuracy"]')).to_contain_text("20.7% to 93.9%")
         press("Show 1 mistake")
         expect(page.locator(".mistakes figure")).to_have_count(1)
+        assert not faults_of(page)
         press("Sign out")
 
         sign_in(page, f"{site.url}/lots/north/setup/", USERNAME, PASSWORD)
@@ -139,6 +148,7 @@ def test_a_managers_day(site):
         visit("Activity")
         for words in ("Closed slots A1", "events without limit", "Erased 6 pictures of camera"):
             expect(page.locator(".activity")).to_contain_text(words)
+        assert not faults_of(page)
         visit("Account")
         page.get_by_role("listitem").filter(has_text="lee").get_by_text("Deactivate").click()
         expect(page.get_by_text("Deactivated", exact=True)).to_be_visible()

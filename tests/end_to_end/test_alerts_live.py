@@ -4,6 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
+from tests.support.accessibility import faults_of
 from tests.support.browser import sign_in
 from tests.support.processes import Parkweb, eventually
 from tests.support.site import next_message
@@ -48,6 +49,7 @@ def test_the_demo_shows_an_alert_that_can_be_acknowledged_and_dismissed(tmp_path
         eventually(lambda: card.locator("img").evaluate("image => image.naturalWidth"))
         card.get_by_role("button", name="Acknowledge").click()
         expect(card).to_contain_text("demo, ")
+        assert not faults_of(page)
         card.get_by_role("button", name="Dismiss").click()
         expect(page.locator('.alert[data-status="acknowledged"]')).to_have_count(0)
         page.get_by_label("Show").select_option("dismissed")

@@ -2,6 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.support.accessibility import faults_of
 from tests.support.browser import chromium_page, sign_in
 from tests.support.processes import Parkweb
 
@@ -34,6 +35,12 @@ def test_the_demos_simulated_weeks_can_be_read_exported_and_replayed(tmp_path):
         )
         replay.get_by_role("button", name="Play").click()
         expect(replay).not_to_contain_text(re.compile(r"3:00\sPM"))
+        replay.get_by_role("button", name="Pause").click()
+        page.set_viewport_size({"width": 390, "height": 780})
+        expect(page.locator(".occupancy-chart canvas")).to_have_css(
+            "width", re.compile(r"^3\d\dpx")
+        )
+        assert not faults_of(page)
 
         page.get_by_label("To", exact=True).fill("2020-01-01")
         expect(page.get_by_text("No slot was seen in this period")).to_be_visible()

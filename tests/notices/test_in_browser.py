@@ -1,9 +1,12 @@
 """A real server, its scheduler and workers, real receivers and Chromium."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.support import lot
+from tests.support.accessibility import faults_of
 from tests.support.browser import chromium_page, sign_in
 from tests.support.processes import eventually
 from tests.support.receivers import mail_receiver, web_receiver
@@ -40,6 +43,7 @@ def test_an_admin_sets_up_webhooks_limits_and_emails(running):
     page.locator("summary", has_text="The receiver answered 503").click()
     page.get_by_role("button", name="Send again").click()
     expect(page.locator("summary")).to_contain_text("Delivered")
+    assert not faults_of(page)
 
     page.goto(f"{site.url}/lots/main/setup/")
     page.get_by_label("Nearly full from").fill("90")
@@ -66,3 +70,21 @@ def test_an_admin_sets_up_webhooks_limits_and_emails(running):
     expect(page.locator("summary", has_text="Delivered")).to_have_count(2)
     subjects = {message["Subject"] for message in mailbox.messages}
     assert subjects == {"A test from Parkweb", "Main: slots changed"}
+    assert not faults_of(page)
+
+    link = site.call("POST", "lots/main/invitations", {"role": "viewer"})["link"]
+    page.context.clear_cookies()
+    page.goto(link)
+    page.get_by_label("Username").fill("lee")
+    for field in page.get_by_label("Password").all():
+        field.fill(PASSWORD)
+    page.get_by_role("button", name="Create account and join").click()
+    page.get_by_role("link", name="Alerts").click()
+    page.get_by_role("link", name="Get them by email").click()
+    page.get_by_label("Your email address").fill("lee@people.test")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Open the link that was sent to lee@people.test")).to_be_visible()
+    eventually(lambda: "lee@people.test" in mailbox.recipients)
+    letter = mailbox.messages[mailbox.recipients.index("lee@people.test")]
+    page.goto(re.search(r"http\S+", letter.get_content())[0])
+    expect(page.get_by_text("Your address is confirmed.")).to_be_visible()

@@ -14,8 +14,15 @@ const TONES: Record<Alert["status"], Tone> = {
 const WITHOUT_CAMERA: Alert["kind"][] = ["overstay", "nearly_full", "site_down"];
 
 export function titleOf({ kind, slots, camera_name, details }: Alert): string {
-  const where = slots.join(", ") || (details.near ? `near ${details.near}` : camera_name);
+  const where = slots.join(", ") || (details.near ? `near slot ${details.near}` : camera_name);
   return `${ALERT_KINDS[kind] ?? label(kind)}${where ? `: ${where}` : ""}`;
+}
+
+/** Today's need no date, which leaves room beside the picture on a phone. */
+function moment(iso: string): string {
+  const at = new Date(iso);
+  const isToday = at.toDateString() === new Date().toDateString();
+  return isToday ? at.toLocaleTimeString([], { timeStyle: "short" }) : dateTime(iso);
 }
 
 interface Props {
@@ -34,6 +41,7 @@ export function AlertCard({ api, lot, alert, reload }: Props) {
   const act = (verb: string) => (
     <button
       type="button"
+      class={verb === "acknowledge" ? "primary" : ""}
       disabled={action.busy}
       onClick={() => action.run(() => call("POST", `${url}/${verb}/`).then(reload))}
     >
@@ -41,13 +49,13 @@ export function AlertCard({ api, lot, alert, reload }: Props) {
     </button>
   );
   return (
-    <li class="card stack alert" data-status={status}>
+    <li class="card alert" data-status={status}>
       <header class="row">
         <h2 class="grow">{titleOf(alert)}</h2>
         <Badge tone={TONES[status]}>{label(status)}</Badge>
       </header>
       {alert.has_picture && (
-        <a href={`${url}/picture/`} target="_blank" rel="noreferrer">
+        <a class="picture" href={`${url}/picture/`} target="_blank" rel="noreferrer">
           <img src={`${url}/picture/`} alt="The vehicle, with its box and slots" loading="lazy" />
         </a>
       )}
@@ -60,7 +68,7 @@ export function AlertCard({ api, lot, alert, reload }: Props) {
           </>
         )}
         <dt>Opened</dt>
-        <dd>{dateTime(opened_at)}</dd>
+        <dd>{moment(opened_at)}</dd>
         <dt>{alert.kind === "overstay" ? "Parked for" : closed_at ? "Lasted" : "Going on for"}</dt>
         <dd>
           {closed_at ? (
@@ -98,7 +106,7 @@ function Handled({ verb, by, at }: { verb: string; by: string | null; at: string
       <dt>{verb}</dt>
       <dd>
         {by && `${by}, `}
-        {dateTime(at)}
+        {moment(at)}
       </dd>
     </>
   ) : null;

@@ -1,11 +1,11 @@
 import { useState } from "preact/hooks";
-import { get, getAll } from "../api";
+import { getAll } from "../api";
 import { Choice, Field } from "../components/Form";
 import { Empty, When } from "../components/feedback";
-import { count } from "../format";
+import { Pager, usePaged } from "../components/Pager";
 import { useLoaded } from "../hooks";
 import type { TabProps } from "../pages/LotPage";
-import type { Camera, Page } from "../types";
+import type { Camera } from "../types";
 import { AlertCard } from "./AlertCard";
 import { Coverage } from "./Coverage";
 import { ALERT_KINDS, type Alert } from "./types";
@@ -31,30 +31,33 @@ function midnight(day: string, later: number): string {
 export function AlertsTab(props: TabProps) {
   const { lot, api, live } = props;
   const [filters, setFilters] = useState(OPEN_ONES);
-  const [page, setPage] = useState(1);
+  const [showsFilters, setShowsFilters] = useState(false);
   const { from, to, ...plain } = filters;
   const asked = { ...plain, since: midnight(from, 0), until: midnight(to, 1) };
   const query = new URLSearchParams(Object.entries(asked).filter(([, value]) => value));
-  const url = `${api}/alerts/?${query}&page_size=${PAGE_SIZE}&page=${page}`;
-  const alerts = useLoaded(url, get<Page<Alert>>, { version: live.alerts + live.snapshots });
+  const alerts = usePaged<Alert>(`${api}/alerts/?${query}`, PAGE_SIZE, {
+    version: live.alerts + live.snapshots,
+  });
   const cameras = useLoaded(`${api}/cameras/`, getAll<Camera>);
-  // The last page empties as its alerts close.
-  if (alerts.error?.status === 404 && page > 1) setPage(page - 1);
-
   const bound = (name: keyof typeof filters) => ({
     value: filters[name],
-    onInput: ({ currentTarget }: { currentTarget: { value: string } }) => {
-      setFilters({ ...filters, [name]: currentTarget.value });
-      setPage(1);
-    },
+    onInput: ({ currentTarget }: { currentTarget: { value: string } }) =>
+      setFilters({ ...filters, [name]: currentTarget.value }),
   });
-  const isUnfiltered = `${query}` === "status=open";
+  const narrowing = Object.entries(filters).filter(([name, value]) => value && name !== "status");
   return (
     <>
-      <search class="card row fields filters">
+      <search class={`row fields alert-filters ${showsFilters ? "" : "folded"}`}>
         <Field label="Show">
           <Choice options={Object.entries(STATUSES)} {...bound("status")} />
         </Field>
+        <button
+          type="button"
+          aria-expanded={showsFilters}
+          onClick={() => setShowsFilters(!showsFilters)}
+        >
+          Filters{narrowing.length > 0 && ` (${narrowing.length})`}
+        </button>
         <Field label="Kind">
           <Choice options={[["", "Any"], ...Object.entries(ALERT_KINDS)]} {...bound("kind")} />
         </Field>
@@ -64,49 +67,40 @@ export function AlertsTab(props: TabProps) {
             {...bound("camera")}
           />
         </Field>
-        <Field label="Slot">
-          <input placeholder="Any" maxLength={40} {...bound("slot")} />
-        </Field>
         <Field label="From">
           <input type="date" {...bound("from")} />
         </Field>
         <Field label="To">
           <input type="date" {...bound("to")} />
         </Field>
+        <Field label="Slot">
+          <input placeholder="Any" maxLength={40} {...bound("slot")} />
+        </Field>
       </search>
       <When loaded={alerts}>
-        {({ results, next, count: total }) =>
-          total ? (
-            <>
-              <ul class="tiles alerts" aria-label="Alerts">
-                {results.map((alert) => (
-                  <AlertCard key={alert.key} {...{ api, alert, lot }} reload={alerts.reload} />
-                ))}
-              </ul>
-              <div class="row">
-                <span class="muted grow" role="status">
-                  {count(total, "alert")}
-                </span>
-                {total > PAGE_SIZE && (
-                  <>
-                    <button type="button" disabled={page === 1} onClick={() => setPage(page - 1)}>
-                      Newer
-                    </button>
-                    <button type="button" disabled={!next} onClick={() => setPage(page + 1)}>
-                      Older
-                    </button>
-                  </>
-                )}
-              </div>
-            </>
-          ) : (
-            <Empty title={isUnfiltered ? "No open alerts" : "No alerts match"}>
+        {({ results }) =>
+          results.length ? (
+            <ul class="tiles alerts" aria-label="Alerts">
+              {results.map((alert) => (
+                <AlertCard key={alert.key} {...{ api, alert, lot }} reload={alerts.reload} />
+              ))}
+            </ul>
+          ) : `${query}` === "status=open" ? (
+            <Empty title="No open alerts">
               Bad parking, overstays, a nearly full lot and camera faults appear here as they
               happen.
+              <a href="/notifications/">Get them by email</a>
+            </Empty>
+          ) : (
+            <Empty title="No alerts match">
+              <button type="button" onClick={() => setFilters({ ...OPEN_ONES, status: "" })}>
+                Show all alerts
+              </button>
             </Empty>
           )
         }
       </When>
+      <Pager paged={alerts} />
       <Coverage {...props} />
     </>
   );

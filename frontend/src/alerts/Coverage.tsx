@@ -20,8 +20,8 @@ export function Coverage({ lot, api, live }: TabProps) {
   if (!settings.finds_vehicles || !settings.raises_parking_alerts)
     return <p class="notice warn">Parking alerts are off for this lot.</p>;
   const unjudged = unjudgedSlots(map, surveys);
-  const byReason = new Map<string, string[]>();
-  for (const [id, reason] of unjudged) byReason.set(reason, [...(byReason.get(reason) ?? []), id]);
+  const byReason = new Map([...unjudged.values()].map((reason) => [reason, [] as string[]]));
+  for (const [id, reason] of unjudged) byReason.get(reason)?.push(id);
   return (
     <section class="card stack" aria-label="What is judged">
       <h2>

@@ -1,8 +1,9 @@
 import { centre, distance } from "../map/geometry";
-import type { LotMap, Polygon } from "../types";
+import type { LotMap, Point, Polygon } from "../types";
 import { type Survey, UNJUDGED, type Vehicle } from "./types";
 
 const SAME_VEHICLE_M = 1.5;
+const STEPS = [-1, 0, 1];
 
 /** By slot id, why no camera judges parking there. */
 export function unjudgedSlots(map: LotMap, surveys: Survey[]): Map<string, string> {
@@ -25,9 +26,14 @@ export function vehiclesOn(level: number, surveys: Survey[]): (Vehicle & { outli
     ),
   );
   const say = ({ alert, judged }: Vehicle) => 2 * Number(alert !== null) + Number(judged);
-  const kept: typeof seen = [];
+  // By square of the plan, so that each vehicle is compared only with its neighbours.
+  const kept = new Map<string, typeof seen>();
   for (const vehicle of seen.sort((a, b) => say(b) - say(a))) {
-    if (!kept.some(({ at }) => distance(at, vehicle.at) < SAME_VEHICLE_M)) kept.push(vehicle);
+    const [x, y] = vehicle.at.map((metres) => Math.floor(metres / SAME_VEHICLE_M)) as Point;
+    const within = (dx: number, dy: number) => kept.get(`${x + dx} ${y + dy}`) ?? [];
+    const near = STEPS.flatMap((dx) => STEPS.flatMap((dy) => within(dx, dy)));
+    if (!near.some(({ at }) => distance(at, vehicle.at) < SAME_VEHICLE_M))
+      kept.set(`${x} ${y}`, [...within(0, 0), vehicle]);
   }
-  return kept;
+  return [...kept.values()].flat();
 }

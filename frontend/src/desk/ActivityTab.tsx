@@ -1,11 +1,9 @@
 import { useState } from "preact/hooks";
-import { get } from "../api";
 import { Field, Form } from "../components/Form";
 import { Badge, When } from "../components/feedback";
+import { Pager, usePaged } from "../components/Pager";
 import { dateTime } from "../format";
-import { useLoaded } from "../hooks";
 import type { TabProps } from "../pages/LotPage";
-import type { Page } from "../types";
 import "./desk.css";
 
 interface Entry {
@@ -17,24 +15,22 @@ interface Entry {
   times: number;
 }
 
+const PAGE_SIZE = 50;
+
 export function ActivityTab({ api }: TabProps) {
-  const [{ search, page }, show] = useState({ search: "", page: 1 });
-  const url = `${api}/activity/?page=${page}&search=${encodeURIComponent(search)}`;
-  const entries = useLoaded(url, get<Page<Entry>>, { everyMs: 15_000 });
+  const [search, setSearch] = useState("");
+  const url = `${api}/activity/?search=${encodeURIComponent(search)}`;
+  const entries = usePaged<Entry>(url, PAGE_SIZE, { everyMs: 15_000 });
   return (
     <section class="card stack">
       <h2>Who changed what</h2>
-      <Form
-        submit="Search"
-        keepValues
-        onSubmit={async (values) => show({ search: values.search ?? "", page: 1 })}
-      >
+      <Form submit="Search" keepValues onSubmit={async (values) => setSearch(values.search ?? "")}>
         <Field label="A person, slot or word">
           <input name="search" type="search" maxLength={200} />
         </Field>
       </Form>
       <When loaded={entries}>
-        {({ results, next }) => (
+        {({ results }) => (
           <>
             {!results.length && (
               <p class="muted">
@@ -57,27 +53,10 @@ export function ActivityTab({ api }: TabProps) {
                 </li>
               ))}
             </ul>
-            {(next || page > 1) && (
-              <div class="row">
-                <button
-                  type="button"
-                  disabled={page === 1}
-                  onClick={() => show({ search, page: page - 1 })}
-                >
-                  Newer
-                </button>
-                <button
-                  type="button"
-                  disabled={!next}
-                  onClick={() => show({ search, page: page + 1 })}
-                >
-                  Older
-                </button>
-              </div>
-            )}
           </>
         )}
       </When>
+      <Pager paged={entries} />
     </section>
   );
 }

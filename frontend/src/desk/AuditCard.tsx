@@ -75,7 +75,7 @@ export function AuditCard({ audit, url, review, onDeleted }: Props) {
                   {of > 0 &&
                     `95% interval ${percent(interval[0])} to ${percent(Math.ceil(interval[1] * 1000) / 1000)}`}
                   <span class="muted">
-                    {hits} of {of} {meaning}
+                    {of ? `${hits} of ${of} ${meaning}` : "No such reading was reviewed"}
                   </span>
                 </dd>
               </div>

@@ -1,10 +1,9 @@
 import { useState } from "preact/hooks";
-import { call, get } from "../api";
+import { call } from "../api";
 import { Field, Form } from "../components/Form";
-import { When } from "../components/feedback";
-import { useLoaded } from "../hooks";
+import { Empty, When } from "../components/feedback";
+import { Pager, usePaged } from "../components/Pager";
 import type { TabProps } from "../pages/LotPage";
-import type { Page } from "../types";
 import { AuditCard } from "./AuditCard";
 import type { Audit } from "./audits";
 import { Review } from "./Review";
@@ -13,15 +12,14 @@ import "./desk.css";
 const AT_ONCE = 5;
 
 export function AuditTab({ lot, api }: TabProps) {
-  const [page, setPage] = useState(1);
   const [reviewed, review] = useState<number>();
-  const audits = useLoaded(`${api}/audits/?page_size=${AT_ONCE}&page=${page}`, get<Page<Audit>>, {
+  const audits = usePaged<Audit>(`${api}/audits/`, AT_ONCE, {
     everyMs: 15_000,
     version: reviewed,
   });
   async function showNewest() {
-    setPage(1);
-    if (page === 1) await audits.reload();
+    audits.turnTo(1);
+    if (audits.number === 1) await audits.reload();
   }
   if (reviewed)
     return <Review url={`${api}/audits/${reviewed}/`} leave={() => review(undefined)} />;
@@ -41,10 +39,10 @@ export function AuditTab({ lot, api }: TabProps) {
         >
           <Field label="Draw from">
             <select name="hours">
-              <option value="24">The next 24 hours</option>
-              <option value="168">The next 7 days</option>
-              <option value="1">The next hour</option>
-              <option value="0">This moment only</option>
+              <option value="24">Next 24 hours</option>
+              <option value="168">Next 7 days</option>
+              <option value="1">Next hour</option>
+              <option value="0">This moment</option>
             </select>
           </Field>
           <Field label="Readings">
@@ -53,9 +51,9 @@ export function AuditTab({ lot, api }: TabProps) {
         </Form>
       </section>
       <When loaded={audits}>
-        {({ results, next }) => (
-          <>
-            {results.map((audit) => (
+        {({ results }) =>
+          results.length ? (
+            results.map((audit) => (
               <AuditCard
                 key={audit.key}
                 audit={audit}
@@ -63,20 +61,13 @@ export function AuditTab({ lot, api }: TabProps) {
                 review={() => review(audit.key)}
                 onDeleted={lot.role === "admin" ? showNewest : undefined}
               />
-            ))}
-            {(next || page > 1) && (
-              <div class="row">
-                <button type="button" disabled={page === 1} onClick={() => setPage(page - 1)}>
-                  Newer
-                </button>
-                <button type="button" disabled={!next} onClick={() => setPage(page + 1)}>
-                  Older
-                </button>
-              </div>
-            )}
-          </>
-        )}
+            ))
+          ) : (
+            <Empty title="No audits yet">One of this moment is ready to review at once.</Empty>
+          )
+        }
       </When>
+      <Pager paged={audits} />
     </>
   );
 }

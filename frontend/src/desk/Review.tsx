@@ -16,10 +16,20 @@ interface Props {
 }
 
 export function Review(props: Props) {
+  const loaded = useLoaded(`${props.url}samples/`, get<Sample[]>);
   return (
-    <When loaded={useLoaded(`${props.url}samples/`, get<Sample[]>)}>
-      {(samples) => <Questions {...props} samples={samples.filter(({ answer }) => !answer)} />}
-    </When>
+    <>
+      <When loaded={loaded}>
+        {(samples) => <Questions {...props} samples={samples.filter(({ answer }) => !answer)} />}
+      </When>
+      {loaded.error && (
+        <p>
+          <button type="button" onClick={props.leave}>
+            Back to the audits
+          </button>
+        </p>
+      )}
+    </>
   );
 }
 

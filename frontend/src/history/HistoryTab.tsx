@@ -25,7 +25,7 @@ export function HistoryTab({ lot, api, live }: TabProps) {
   const [{ first, last }, setPeriod] = useState(lastDays(PERIODS["7 days"]));
   const query = `first_day=${first}&last_day=${last}`;
   const curve = useLoaded(`${api}/history/occupancy/?${query}`, get<Curve>);
-  const map = useMap(api, live).data;
+  const map = useMap(api, live);
   return (
     <div class="stack history">
       <div class="row">
@@ -66,37 +66,40 @@ export function HistoryTab({ lot, api, live }: TabProps) {
                 <OccupancyChart curve={data} zone={zone} />
               </Card>
               <div class="week-and-stays">
-                <Loading<Week> title="Occupancy by hour, %" report="heat-map" {...{ api, query }}>
+                <Report<Week> title="Occupancy by hour, %" report="heat-map" {...{ api, query }}>
                   {(week) => <HeatMap week={week} />}
-                </Loading>
-                <Loading<Dwell> title="Sessions by length" report="dwell" {...{ api, query }}>
+                </Report>
+                <Report<Dwell> title="Sessions by length" report="dwell" {...{ api, query }}>
                   {(dwell) => <Stays dwell={dwell} />}
-                </Loading>
+                </Report>
               </div>
-              <Loading<Slots> title="Use of each slot" report="slots" {...{ api, query }}>
-                {(slots) => map && <SlotUse {...{ api, map, slots }} />}
-              </Loading>
+              <Report<Slots> title="Use of each slot" report="slots" {...{ api, query }}>
+                {(slots) => (
+                  <When loaded={map}>{(map) => <SlotUse {...{ api, map, slots }} />}</When>
+                )}
+              </Report>
             </>
           )
         }
       </When>
-      {map && <Replay {...{ api, zone, map }} />}
+      {!!map.data?.slots.length && <Replay {...{ api, zone }} map={map.data} />}
     </div>
   );
 }
 
 function Totals({ use }: { use: Use }) {
   const figures = [
-    ...MEASURES.map((measure) => [measure.name, shown(measure, use)]),
-    ["Sessions", use.total_sessions?.toLocaleString() ?? NO_DATA],
-    ["Coverage", wholePercent(Math.floor(use.coverage_percent ?? 0))],
+    ...MEASURES.map((measure) => [measure.name, shown(measure, use), measure.meaning]),
+    ["Sessions", use.total_sessions?.toLocaleString() ?? NO_DATA, "stays seen whole"],
+    ["Coverage", wholePercent(Math.floor(use.coverage_percent ?? 0)), "of the time was seen"],
   ];
   return (
     <dl class="card totals">
-      {figures.map(([name, value]) => (
+      {figures.map(([name, value, meaning]) => (
         <div key={name}>
           <dt class="muted">{name}</dt>
           <dd>{value}</dd>
+          <dd class="muted">{meaning}</dd>
         </div>
       ))}
     </dl>
@@ -121,7 +124,7 @@ function Card({
     <section class="card stack" aria-label={title}>
       <header class="row">
         <h2 class="grow">{title}</h2>
-        <a href={`${api}/history/export/?report=${report}&${query}`} download>
+        <a class="button" href={`${api}/history/export/?report=${report}&${query}`} download>
           CSV
         </a>
       </header>
@@ -130,7 +133,7 @@ function Card({
   );
 }
 
-function Loading<T>(props: CardProps & { children: (data: T) => ComponentChildren }) {
+function Report<T>(props: CardProps & { children: (data: T) => ComponentChildren }) {
   const loaded = useLoaded(`${props.api}/history/${props.report}/?${props.query}`, get<T>);
   return (
     <Card {...props}>

@@ -93,7 +93,7 @@ function Player({ api, zone, map, day }: Props & { day: ReplayedDay }) {
           {map.levels.map((level) => (
             <PlanView
               key={level.key}
-              title={level.name}
+              title={map.levels.length > 1 ? level.name : "Plan"}
               {...{ api, level, stateOf, selected, select }}
               shapes={map.slots.flatMap(({ key, id, kind, outline, level: on }) =>
                 outline && on === level.key && states.has(key)

@@ -78,14 +78,14 @@ function LevelUse({ api, map, level, slots, measure, most, zoom }: LevelUseProps
   if (!drawn.length) return null;
   const outlines = drawn.map(({ outline }) => outline);
   return (
-    <div class="viewport">
+    <div class="viewport" tabindex={0}>
       {map.levels.length > 1 && <h3>{level.name}</h3>}
       <div class="canvas" style={{ "--zoom": zoom }}>
         {/* biome-ignore lint/a11y/noSvgWithoutTitle: each slot has its own. */}
         <svg class="plan" viewBox={planBounds(outlines, level).join(" ")}>
           <Underlay api={api} level={level} />
           {drawn.map(({ id, outline, use }) => {
-            const [[x, y], font] = [centre(outline), size(outline) * 0.19];
+            const [[x, y], font] = [centre(outline), size(outline) * 0.22];
             const facts = MEASURES.map((each) => `${each.name}: ${shown(each, use)}`);
             return (
               <g key={id} data-use={id} {...shade(use ? measure.of(use) : null, most)}>

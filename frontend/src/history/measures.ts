@@ -12,6 +12,7 @@ export function stay(minutes: number): string {
 
 export interface Measure {
   name: string;
+  meaning: string;
   of: (use: Use) => number | null;
   format: (value: number) => string;
   /** The top of its colour scale, where that is not the highest value. */
@@ -20,6 +21,7 @@ export interface Measure {
 
 export const OCCUPANCY: Measure = {
   name: "Occupancy",
+  meaning: "of the time seen",
   of: (use) => use.occupancy_percent,
   format: wholePercent,
   most: 100,
@@ -29,10 +31,16 @@ export const MEASURES: Measure[] = [
   OCCUPANCY,
   {
     name: "Turnover a day",
+    meaning: "sessions in each slot",
     of: ({ turnover }) => turnover && turnover * 24,
     format: (value) => value.toFixed(1),
   },
-  { name: "Average stay", of: (use) => use.average_dwell_time, format: stay },
+  {
+    name: "Average stay",
+    meaning: "of a session",
+    of: (use) => use.average_dwell_time,
+    format: stay,
+  },
 ];
 
 export function shown({ of, format }: Measure, use?: Use): string {

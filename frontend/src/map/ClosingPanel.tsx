@@ -52,9 +52,9 @@ export function ClosingPanel({ api, slot, slots, stateOf, marked, mark }: Props)
         </button>
       </header>
       <p class="chosen-slots" role="status">
-        <b>{chosen.join(", ")}</b>{" "}
-        <span class="muted">Select slots on the map to add or drop them.</span>
+        Chosen: <b>{chosen.join(", ") || "none"}</b>
       </p>
+      <p class="muted">Select slots on the map to add or drop them.</p>
       <div class="row slot-actions">
         {row.length > 1 && (
           <button

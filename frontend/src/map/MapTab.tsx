@@ -70,38 +70,15 @@ function LiveMap({ lot, api, live, map, openAlerts }: TabProps & { map: LotMap }
       name: label(kind),
       slots: map.slots.filter((each) => each.kind === kind),
     })),
-  ].map((group) => group.filter(({ slots }) => slots.length));
+  ]
+    .map((group) => group.filter(({ slots }) => slots.length))
+    .filter((group) => group.length > 1);
   const levels = map.levels.filter(({ key }) => map.slots.some(({ level }) => level === key));
   return (
     <div class={`map-layout ${live.staleSince ? "stale" : ""}`}>
       <aside class="stack">
         <section class="card stack" aria-label="Counts">
           <Counts tally={tallyOf(map.slots)} />
-          {groups
-            .filter((group) => group.length > 1)
-            .map((group) => (
-              <dl key={group[0]?.name} class="breakdown">
-                {group.flatMap(({ name, slots }) => [
-                  <dt key={`${name} name`}>{name}</dt>,
-                  <dd key={name}>
-                    <b>{tallyOf(slots).free}</b> free of {slots.length}
-                  </dd>,
-                ])}
-              </dl>
-            ))}
-          {surveys.length > 0 && (
-            <>
-              <label class="ruled">
-                <input
-                  type="checkbox"
-                  checked={showsVehicles}
-                  onChange={() => setShowsVehicles(!showsVehicles)}
-                />{" "}
-                Show vehicles
-              </label>
-              {showsVehicles && <FootprintLegend />}
-            </>
-          )}
         </section>
         {openAlerts.length > 0 && (
           <a class="card alert-links" href={`/lots/${lot.slug}/alerts/`}>
@@ -112,6 +89,33 @@ function LiveMap({ lot, api, live, map, openAlerts }: TabProps & { map: LotMap }
               </span>
             ))}
           </a>
+        )}
+        {(groups.length > 0 || surveys.length > 0) && (
+          <section class="card stack map-details" aria-label="Details">
+            {groups.map((group) => (
+              <dl key={group[0]?.name} class="breakdown">
+                {group.flatMap(({ name, slots }) => [
+                  <dt key={`${name} name`}>{name}</dt>,
+                  <dd key={name}>
+                    <b>{tallyOf(slots).free}</b> free of {slots.length}
+                  </dd>,
+                ])}
+              </dl>
+            ))}
+            {surveys.length > 0 && (
+              <>
+                <label>
+                  <input
+                    type="checkbox"
+                    checked={showsVehicles}
+                    onChange={() => setShowsVehicles(!showsVehicles)}
+                  />{" "}
+                  Show vehicles
+                </label>
+                {showsVehicles && <FootprintLegend />}
+              </>
+            )}
+          </section>
         )}
         {slot && marked ? (
           <ClosingPanel {...{ api, slot, marked, mark, stateOf }} slots={map.slots} />
@@ -129,7 +133,7 @@ function LiveMap({ lot, api, live, map, openAlerts }: TabProps & { map: LotMap }
             close={() => select(undefined)}
           />
         ) : (
-          <p class="muted wide-only">
+          <p class="muted map-hint">
             {map.slots.length
               ? "Select a slot for its picture and timeline."
               : "There are no slots yet. An admin can draw them in the Editor."}

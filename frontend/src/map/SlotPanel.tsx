@@ -56,7 +56,7 @@ export function SlotPanel(props: Props) {
   return (
     <section class="card stack slot-panel" aria-label={`Slot ${slot.id}`}>
       <header class="row">
-        <h2>{slot.id}</h2>
+        <h2>Slot {slot.id}</h2>
         <span class="grow row">
           <span class={`swatch ${state}`} /> {label(state)}
         </span>
@@ -85,7 +85,7 @@ export function SlotPanel(props: Props) {
             </>
           )}
           <dt>Last seen</dt>
-          <dd>{read_at ? <Age since={read_at} /> : "Not lately"}</dd>
+          <dd>{read_at ? <Age since={read_at} /> : detail.data ? "Not lately" : "–"}</dd>
           <dt>Model reads</dt>
           <dd>
             {p === null
@@ -126,12 +126,12 @@ export function SlotPanel(props: Props) {
             </button>
           )}
           <button type="button" onClick={startClosing}>
-            {state === "closed" ? "Row or end time…" : "Close…"}
+            {state === "closed" ? "Row or end time…" : "Close slot…"}
           </button>
         </div>
       )}
-      <Problem message={action.error || detail.error?.message} />
-      {state === "closed" && (
+      <Problem message={action.error || detail.error?.message || timeline.error?.message} />
+      {state === "closed" && detail.data && (
         <p class="notice">
           Closed until {closed_until ? dateTime(closed_until) : "it is reopened"}.
         </p>

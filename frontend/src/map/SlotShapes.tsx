@@ -32,6 +32,12 @@ const KIND_MARKS: Record<string, string> = {
 };
 const STEPS: Record<string, number> = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 
+/** It begins with what the slot shows, which is what someone would say to choose it by voice. */
+const spoken = (id: string, state: State, kind: string) =>
+  kind === "standard"
+    ? `${id}: ${state}`
+    : `${id}${MARKS[state] ? "" : ` ${KIND_MARKS[kind]}`}: ${state}, ${label(kind)}`;
+
 /** Slots as one tab stop; the arrow keys move among them. */
 export function SlotShapes(props: Selection & { shapes: Shape[] }) {
   const { shapes, stateOf, selected, select, marked } = props;
@@ -52,7 +58,7 @@ export function SlotShapes(props: Selection & { shapes: Shape[] }) {
       {shapes.map(({ id, polygon, kind = "standard", car, unjudged }, index) => {
         const state = stateOf(id);
         const [x, y] = centre(polygon);
-        const fontSize = size(polygon) * Math.min(0.24, 0.95 / id.length);
+        const fontSize = size(polygon) * Math.min(0.3, 0.95 / id.length);
         const mark = MARKS[state] || KIND_MARKS[kind];
         return (
           // biome-ignore lint/a11y/useSemanticElements: SVG has no button element.
@@ -62,10 +68,14 @@ export function SlotShapes(props: Selection & { shapes: Shape[] }) {
             data-slot={id}
             data-state={state}
             role="button"
-            aria-label={`${id}: ${state}${kind === "standard" ? "" : `, ${label(kind)}`}`}
+            aria-label={spoken(id, state, kind)}
             aria-pressed={marked ? marked.has(id) : id === selected}
             tabindex={id === tabStop ? 0 : -1}
-            onClick={() => select(id)}
+            onClick={({ currentTarget }) => {
+              select(id);
+              // Once the panel has made room for it.
+              if (!marked) setTimeout(() => currentTarget.scrollIntoView({ block: "nearest" }));
+            }}
             onKeyDown={(event) => onKeyDown(event, index)}
           >
             {unjudged && <title>Parking is not judged: {unjudged}</title>}
@@ -78,7 +88,7 @@ export function SlotShapes(props: Selection & { shapes: Shape[] }) {
               />
             )}
             <text x={x} y={mark ? y - fontSize * 0.5 : y} font-size={fontSize}>
-              {id}
+              {id}{" "}
             </text>
             {unjudged && (
               <text

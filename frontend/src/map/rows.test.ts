@@ -26,3 +26,8 @@ test.each(["", "slot-"])("names such as '%s7' leave it to the plan, up to an ais
   const found = rowOfFirst(at(2, 1, 0), at(1, 0, 0), at(3, 2, 0), at(4, 6, 0), at(5, 1, 1));
   expect(found).toEqual([1, 2, 3].map((number) => `${prefix}${number}`));
 });
+
+test("one crooked neighbour does not lead the row astray", () => {
+  const rest = [2, 3, 4, 5, 6, 7, 8, 9].map((column) => bay(`${column}`, column, 0));
+  expect(rowOfFirst(bay("0", 0, 0), bay("1", 1, 0.06), ...rest)).toHaveLength(10);
+});

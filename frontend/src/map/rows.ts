@@ -23,15 +23,20 @@ function inLine(slot: MapSlot, slots: MapSlot[]): MapSlot[] {
     each.outline ? [{ each, at: centre(each.outline) }] : [],
   );
   placed.sort((a, b) => distance(a.at, origin) - distance(b.at, origin));
-  const neighbour = placed[1]?.at ?? origin;
-  const step = distance(neighbour, origin);
-  if (!step) return [slot];
-  const [dx, dy] = [(neighbour[0] - origin[0]) / step, (neighbour[1] - origin[1]) / step];
-  const isOnLine = ([x, y]: Point) =>
-    Math.abs((x - origin[0]) * dy - (y - origin[1]) * dx) < OFF_LINE * unit;
+  let towards = placed[1]?.at ?? origin;
+  if (!distance(towards, origin)) return [slot];
+  const isOnLine = ([x, y]: Point) => {
+    const [dx, dy] = [towards[0] - origin[0], towards[1] - origin[1]];
+    const aside = Math.abs((x - origin[0]) * dy - (y - origin[1]) * dx) / Math.hypot(dx, dy);
+    return aside < OFF_LINE * unit;
+  };
   const row = placed.slice(0, 1);
-  for (const next of placed.slice(1))
-    if (isOnLine(next.at) && row.some(({ at }) => distance(at, next.at) < GAP * unit))
+  for (const next of placed.slice(1)) {
+    if (isOnLine(next.at) && row.some(({ at }) => distance(at, next.at) < GAP * unit)) {
       row.push(next);
+      // The furthest gives the truest direction, where outlines are loose.
+      towards = next.at;
+    }
+  }
   return row.map(({ each }) => each);
 }

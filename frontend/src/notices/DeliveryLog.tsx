@@ -1,9 +1,8 @@
-import { useState } from "preact/hooks";
-import { call, get } from "../api";
+import { call } from "../api";
 import { Badge, Problem, type Tone, When } from "../components/feedback";
+import { Pager, usePaged } from "../components/Pager";
 import { dateTime, label } from "../format";
-import { useAction, useLoaded } from "../hooks";
-import type { Page } from "../types";
+import { useAction } from "../hooks";
 import "./notices.css";
 
 interface Delivery {
@@ -36,16 +35,13 @@ interface Props {
 }
 
 export function DeliveryLog({ url, query, version }: Props) {
-  const [page, setPage] = useState(1);
-  const asked = `${url}?${query}&page_size=${PAGE_SIZE}&page=${page}`;
-  const loaded = useLoaded(asked, get<Page<Delivery>>, { everyMs: 2000, version });
+  const loaded = usePaged<Delivery>(`${url}?${query}`, PAGE_SIZE, { everyMs: 2000, version });
   const action = useAction();
-  if (loaded.error?.status === 404 && page > 1) setPage(1);
   const retry = ({ key }: Delivery) =>
     action.run(() => call("POST", `${url}${key}/retry/`).then(loaded.reload));
   return (
     <When loaded={loaded}>
-      {({ results, count, next }) => (
+      {({ results, count }) => (
         <>
           {!count && <p class="muted">Nothing has been sent yet. Send a test to try it.</p>}
           <ul class="list deliveries" aria-label="Deliveries">
@@ -54,17 +50,7 @@ export function DeliveryLog({ url, query, version }: Props) {
             ))}
           </ul>
           <Problem message={action.error} />
-          {count > PAGE_SIZE && (
-            <div class="row">
-              <span class="muted grow">{count.toLocaleString()} deliveries</span>
-              <button type="button" disabled={page === 1} onClick={() => setPage(page - 1)}>
-                Newer
-              </button>
-              <button type="button" disabled={!next} onClick={() => setPage(page + 1)}>
-                Older
-              </button>
-            </div>
-          )}
+          <Pager paged={loaded} />
         </>
       )}
     </When>

@@ -32,7 +32,9 @@ export function LimitsForm({ api, lot }: TabProps) {
   return (
     <section class="card stack">
       <h2>Time limits and fullness</h2>
-      <p class="muted">These raise alerts. Times are the lot's own, in {lot.time_zone}.</p>
+      <p class="muted">
+        These raise alerts. Times are the lot's own, in {lot.time_zone.replaceAll("_", " ")}.
+      </p>
       <When loaded={loaded}>
         {(stored) => <Editor url={url} stored={stored} reload={loaded.reload} />}
       </When>

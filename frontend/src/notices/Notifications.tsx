@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { ALERT_KINDS } from "../alerts/types";
 import { call, get, getAll, MANAGE } from "../api";
 import { Choice, Field } from "../components/Form";
@@ -12,6 +12,7 @@ import { useDraft } from "./useDraft";
 
 interface Subscription {
   email: string;
+  unconfirmed_email: string;
   pace: string;
   lots: string[] | null;
   kinds: string[] | null;
@@ -34,9 +35,17 @@ export function Notifications() {
   useTitle("Notifications");
   const loaded = useLoaded(OWN, get<Subscription>);
   const lots = useLoaded(`${MANAGE}/lots/`, getAll<Lot>);
+  const confirming = useAction();
+  const confirmation = new URLSearchParams(location.search).get("confirmation");
+  useEffect(() => {
+    if (confirmation)
+      confirming.run(() => call("PATCH", OWN, { confirmation }).then(loaded.reload));
+  }, [confirmation]);
   return (
     <>
       <h1>Notifications</h1>
+      <p class="muted">Choose which of your lots' alerts you get by email, and when.</p>
+      <Problem message={confirming.error} />
       <When loaded={loaded}>
         {(stored) => (
           <>
@@ -45,6 +54,19 @@ export function Notifications() {
                 This site has no mail server, so nothing is sent. Its operator can set{" "}
                 <code>PARKWEB_SMTP_HOST</code>.
               </p>
+            )}
+            {stored.unconfirmed_email ? (
+              <p class="notice warn" role="status">
+                Open the link that was sent to <b>{stored.unconfirmed_email}</b>. Until then,{" "}
+                {stored.email ? `emails go to ${stored.email}` : "you get no alerts"}.
+              </p>
+            ) : (
+              confirmation &&
+              !confirming.error && (
+                <p class="notice good" role="status">
+                  Your address is confirmed.
+                </p>
+              )
             )}
             <When loaded={lots}>
               {(all) => (
@@ -65,10 +87,13 @@ export function Notifications() {
 
 function Choices(props: { stored: Subscription; lots: Options; reload: () => Promise<void> }) {
   const { stored, lots } = props;
-  const guessed = stored.email
-    ? {}
-    : { time_zone: new Intl.DateTimeFormat().resolvedOptions().timeZone };
-  const { draft, change, ...form } = useDraft(OWN, { ...stored, ...guessed }, props.reload);
+  const email = stored.unconfirmed_email || stored.email;
+  // UTC is only the server's default until this person has asked for emails.
+  const guessed =
+    stored.time_zone === "UTC" && (!email || stored.pace === "off")
+      ? { time_zone: new Intl.DateTimeFormat().resolvedOptions().timeZone }
+      : {};
+  const { draft, change, ...form } = useDraft(OWN, { ...stored, email, ...guessed }, props.reload);
   const bound = (name: "email" | "pace" | "time_zone" | "digest_at") => ({
     value: draft[name],
     onInput: (event: { currentTarget: { value: string } }) =>
