@@ -1,1 +1,1 @@
-"""Alerts: the inbox that every kind shares, and the incidents behind parking alerts."""
+"""Alerts: the inbox that every kind shares, and the checks of stays, fullness and outages."""

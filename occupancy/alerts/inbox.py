@@ -75,9 +75,8 @@ def close_unwatched(lot: Lot, now: datetime) -> None:
     """After an edit: no frame will come to close the alerts of what it removed or turned off."""
     zones.follow_edits(lot)
     surveys = ViewSurvey.objects.filter(viewpoint__camera__lot=lot)
-    (
-        surveys.filter(viewpoint__camera__is_enabled=False) if lot.finds_vehicles else surveys
-    ).delete()
+    idle = surveys.filter(viewpoint__camera__is_enabled=False) if lot.finds_vehicles else surveys
+    idle.delete()
     ongoing = Alert.objects.ongoing().filter(lot=lot)
     close(ongoing.filter(kind__startswith="camera_").exclude(camera__is_enabled=True), now)
     if parking := ongoing.filter(kind__in=PARKING_KINDS):

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.utils import timezone
@@ -71,16 +70,14 @@ class Alerts(LotScopedViewSet, mixins.ListModelMixin, mixins.RetrieveModelMixin)
     @action(detail=True, methods=["post"])
     def acknowledge(self, request: Request, **kwargs: str) -> Response:
         """Says that someone is seeing to it. It stays open until its cause ends."""
-        assert isinstance(request.user, User)
-        inbox.acknowledge(self.get_object(), request.user, timezone.now())
+        inbox.acknowledge(self.get_object(), self.user, timezone.now())
         return self.retrieve(request)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def dismiss(self, request: Request, **kwargs: str) -> Response:
         """Takes it off the list. It is not raised again while its cause stands."""
-        assert isinstance(request.user, User)
-        inbox.dismiss(self.get_object(), request.user, timezone.now())
+        inbox.dismiss(self.get_object(), self.user, timezone.now())
         return self.retrieve(request)
 
     @extend_schema(request=None)

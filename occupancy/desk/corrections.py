@@ -65,9 +65,9 @@ def _news(
     if (signatures := analysed.reading.signatures) is None:
         return moved_on, ended
     readings = analysed.reading.known()
+    indices = {slot: index for index, slot in enumerate(analysed.slots)}
     for slot, state, before in corrected:
-        index = analysed.slots.index(slot) if slot in analysed.slots else None
-        if index is None or (p_occupied := readings[index]) is None:
+        if (index := indices.get(slot)) is None or (p_occupied := readings[index]) is None:
             continue
         scene = before and before.after(Glimpse.of(now, signatures[index], p_occupied), state)
         # With nothing to compare with, a camera cannot vouch that no car has come or gone.

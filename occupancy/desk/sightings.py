@@ -1,13 +1,13 @@
 """The latest frames that show a slot."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
 
 from occupancy.desk.scenes import Glimpse
-from occupancy.models import Slot, Viewpoint
+from occupancy.models import Slot, SlotView, Viewpoint
 from occupancy.pipeline import frame_cache
 from occupancy.pipeline.frame_cache import ReceivedFrame
 from occupancy.pipeline.slot_views import slot_views_of
@@ -46,7 +46,18 @@ class Sighting:
 
 def sightings_of(slot: Slot) -> Iterator[Sighting]:
     """From the camera that sees it best to the one that sees it worst."""
-    views = slot.views.select_related("viewpoint__camera")
-    for view in sorted(views, key=lambda v: -v.viewpoint.readings.get(str(slot.pk), (0, 0))[1]):
-        if received := frame_cache.latest(view.viewpoint_id):
-            yield Sighting(slot.pk, view.viewpoint, view.outline, received)
+    return iter(sightings_by_slot([slot.pk])[slot.pk])
+
+
+def sightings_by_slot(keys: Collection[int]) -> dict[int, list[Sighting]]:
+    """Each viewpoint and its frame are fetched once, however many of the slots it shows."""
+    views = SlotView.objects.filter(slot__in=keys).values_list("slot", "viewpoint", "outline")
+    viewpoints = Viewpoint.objects.select_related("camera").in_bulk({key for _, key, _ in views})
+    frames = {key: frame_cache.latest(key) for key in viewpoints}
+    found: dict[int, list[Sighting]] = {key: [] for key in keys}
+    for slot, key, outline in views:
+        if received := frames.get(key):
+            found[slot].append(Sighting(slot, viewpoints[key], outline, received))
+    for each in found.values():
+        each.sort(key=lambda seen: -seen.viewpoint.readings.get(str(seen.slot), (0, 0))[1])
+    return found

@@ -1,16 +1,17 @@
 import json
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
 from django.core.cache import cache
 from django.core.files.storage import default_storage
+from django.utils import timezone
 
 from occupancy import metrics
 from occupancy.live import messages
-from occupancy.models import Alert, Lot, Role, ViewSurvey
+from occupancy.models import Alert, AuditSample, Lot, Role, Viewpoint, ViewSurvey
 from occupancy.pipeline import realignment
 from occupancy.pipeline.states import record_readings
 from occupancy.vehicles.surveying import survey_viewpoint
@@ -28,6 +29,7 @@ from tests.support.vehicles import (
     show,
     sightings_of,
 )
+from training.labels.masking import mask_collected_frames
 
 PARKED = [car("A1", seed=1), car("B5", seed=2)]
 STRADDLING = [*PARKED, car("A3", east=1.2)]
@@ -315,6 +317,41 @@ def test_realigning_a_camera_raises_no_alert_again(installed, admin, cars, movem
     assert parking.get().closed_at
 
 
+def test_a_new_mask_is_painted_on_earlier_pictures_of_alerts_and_audits(installed, admin):
+    def pictures():
+        alert = admin.get(f"{installed.api}/alerts/{Alert.objects.get().pk}/picture/")
+        crop = AuditSample.objects.get(slot__name="A3").jpeg
+        return [decode_frame(bytes(jpeg)) for jpeg in (alert.content, crop)]
+
+    def mask(polygon):
+        url = f"{installed.api}/viewpoints/{installed.viewpoint.pk}/"
+        admin.patch(url, {"masks": [polygon]}, "json")
+        mask_collected_frames(timezone.now() + timedelta(minutes=1))
+
+    def files():
+        return default_storage.listdir(f"{installed.lot.storage_folder}/alerts")[1]
+
+    installed.start -= timedelta(seconds=90)
+    show(installed, STRADDLING, 0, 30, 60)
+    Viewpoint.objects.update(referenced_at=installed.start)
+    admin.post(f"{installed.api}/audits/", {"size": 12, "hours": 0}, "json")
+    before, stored = pictures(), files()
+    mask([[0, 0], [0.02, 0], [0, 0.02]])
+    assert files() == stored
+    middle = float(lot.OUTLINES.bounds[lot.NAMES.index("A3"), :, 0].mean())
+    mask([[0, 0], [middle, 0], [middle, 1], [0, 1]])
+    left, _, width, _ = Alert.objects.get().details["picture_box"]
+    for old, new, share in zip(before, pictures(), ((middle - left) / width, 0.5), strict=True):
+        edge = int(share * len(new))
+        assert new[:, : edge - 8].max() < 16 < old[:, : edge - 8].mean()
+        assert np.abs(new.astype(int) - old)[:, edge + 8 :].mean() < 2
+    assert len(files()) == 1
+
+    Viewpoint.objects.update(referenced_at=timezone.now())
+    mask([[0, 0], [0.02, 0], [0, 0.02]])
+    assert (Alert.objects.get().picture_key, files()) == ("", []), "its place is no longer known"
+
+
 def test_each_no_parking_zone_keeps_its_own_hours_through_edits(installed, admin):
     def draw(*zones):
         url = f"{installed.api}/viewpoints/{installed.viewpoint.pk}/layout/"
@@ -331,6 +368,7 @@ def test_each_no_parking_zone_keeps_its_own_hours_through_edits(installed, admin
     zone = {"viewpoint": installed.viewpoint.pk, "index": 1, "schedule": hours}
     admin.patch(limits, {"zones": [zone]}, "json")
     assert draw(around(spot, 0.11), fire_lane) == [hours, None]
+    assert draw(around((0.9, 0.9), 0.05), fire_lane, around(spot, 0.12)) == [None, None, hours]
     assert draw(around(spot, 0.11)) == [hours]
     Lot.objects.update(time_zone="Asia/Tokyo")
     installed.start = datetime(2099, 1, 5, 7, 56, tzinfo=ZoneInfo("Asia/Tokyo"))  # A Monday.
