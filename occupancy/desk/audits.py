@@ -5,17 +5,21 @@ the count of errors is binomial, however many of the draws fall on one parked ca
 """
 
 import random
-from collections.abc import Iterable
+from collections import defaultdict
 from datetime import datetime, timedelta
+from typing import Any
 
+import numpy as np
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import QuerySet
 
 from occupancy.availability import LiveSlot, live_slots
 from occupancy.desk.agenda import forget_agendas
-from occupancy.desk.sightings import sightings_of
+from occupancy.desk.sightings import sightings_by_slot
 from occupancy.models import Audit, AuditSample, Lot, Slot, State, Viewpoint
 from occupancy.pipeline.states import locked_lot
+from occupancy.vision.drawing import crop_of
 from occupancy.vision.errors import BadInput
 from occupancy.vision.reading import state_of
 
@@ -60,19 +64,28 @@ def awaited(lot: Lot, now: datetime) -> QuerySet[AuditSample]:
     return AuditSample.objects.filter(audit__lot=lot, due_at__gte=now - longest)
 
 
-def _take(lot: Lot, samples: Iterable[AuditSample], now: datetime) -> None:
+def _take(lot: Lot, samples: QuerySet[AuditSample], now: datetime) -> None:
     shown = {slot.key: slot for slot in live_slots([lot], now)[lot.pk]}
+    sightings = sightings_by_slot({sample.slot_id for sample in samples})
+    taken: dict[int, dict[str, Any]] = {sample.pk: {} for sample in samples}
+    by_viewpoint = defaultdict(list)
     for sample in samples:
-        slot, taken = sample.slot, {}
-        sighting = next((each for each in sightings_of(slot) if each.is_evidence(now)), None)
-        if sighting and (reading := _reading_of(shown.get(slot.pk), slot)):
-            taken = {
+        seen = next((each for each in sightings[sample.slot_id] if each.is_evidence(now)), None)
+        if seen and (reading := _reading_of(shown.get(sample.slot_id), sample.slot)):
+            by_viewpoint[seen.viewpoint].append((sample.pk, reading, seen))
+    for viewpoint, group in by_viewpoint.items():
+        received = group[0][2].received
+        pixels = received.frame.decode()
+        for key, reading, seen in group:
+            taken[key] = {
                 "reading": reading,
-                "jpeg": sighting.crop(),
-                "camera": sighting.viewpoint.camera,
-                "taken_at": sighting.received.received_at,
+                "jpeg": crop_of(pixels, np.array(seen.outline)),
+                "camera": viewpoint.camera,
+                "taken_at": received.received_at,
             }
-        AuditSample.objects.filter(pk=sample.pk).exclude(due_at=None).update(due_at=None, **taken)
+    with transaction.atomic():
+        for key, fields in taken.items():
+            AuditSample.objects.filter(pk=key).exclude(due_at=None).update(due_at=None, **fields)
 
 
 def _reading_of(live: LiveSlot | None, slot: Slot) -> str | None:

@@ -3,11 +3,12 @@
 import posixpath
 import secrets
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from numpy.typing import ArrayLike
 
 from occupancy.models import Alert, AuditSample, Viewpoint
@@ -18,20 +19,31 @@ from occupancy.vision.masks import Masks, paint_masks
 from occupancy.vision.outlines import Outlines
 from occupancy.vision.patches import patch_squares
 
+_AT_ONCE = 10
 
-def mask_pictures(viewpoint: Viewpoint, since: datetime | None, before: datetime) -> None:
-    """Those of that time. One whose place in the frame is not known any more is erased."""
 
-    def within(field: str) -> Q:
-        return Q(**{f"{field}__lt": before}) & (Q(**{f"{field}__gte": since}) if since else Q())
+def mask_pictures(viewpoint: Viewpoint, since: datetime | None) -> datetime | None:
+    """Goes back from `unmasked_before` towards `since`, a few at a time, and says how far it got.
 
+    A picture whose place in the frame is not known any more is erased.
+    """
     if not viewpoint.masks:
-        return
-    alerts = viewpoint.camera.alerts.filter(within("opened_at"), details__viewpoint=viewpoint.pk)
-    for alert in alerts.exclude(picture_key=""):
+        return None
+    camera, before = viewpoint.camera, viewpoint.unmasked_before
+    alerts = camera.alerts.filter(opened_at__lt=before, details__viewpoint=viewpoint.pk)
+    alerts = alerts.exclude(picture_key="")
+    samples = AuditSample.objects.filter(taken_at__lt=before, camera=camera).exclude(jpeg=None)
+    stops = [*_last_of_a_few(alerts, "opened_at"), *_last_of_a_few(samples, "taken_at"), since]
+    if since := max(filter(None, stops), default=None):
+        alerts, samples = alerts.filter(opened_at__gte=since), samples.filter(taken_at__gte=since)
+    for alert in alerts:
         _mask_alert(alert, viewpoint)
-    samples = AuditSample.objects.filter(within("taken_at"), camera=viewpoint.camera)
-    _mask_samples(samples.exclude(jpeg=None), viewpoint)
+    _mask_samples(samples, viewpoint)
+    return since
+
+
+def _last_of_a_few(rows: QuerySet[Any], at: str) -> list[datetime]:
+    return list(rows.order_by(f"-{at}").values_list(at, flat=True)[_AT_ONCE - 1 : _AT_ONCE])
 
 
 def _mask_alert(alert: Alert, viewpoint: Viewpoint) -> None:

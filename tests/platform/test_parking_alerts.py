@@ -326,7 +326,8 @@ def test_a_new_mask_is_painted_on_earlier_pictures_of_alerts_and_audits(installe
     def mask(polygon):
         url = f"{installed.api}/viewpoints/{installed.viewpoint.pk}/"
         admin.patch(url, {"masks": [polygon]}, "json")
-        mask_collected_frames(timezone.now() + timedelta(minutes=1))
+        while Viewpoint.objects.exclude(unmasked_before=None).exists():
+            mask_collected_frames(timezone.now() + timedelta(minutes=1))
 
     def files():
         return default_storage.listdir(f"{installed.lot.storage_folder}/alerts")[1]

@@ -1,7 +1,8 @@
-"""Paints a viewpoint's new masks on the frames that it collected before."""
+"""Paints a viewpoint's new masks on the frames and pictures that it gave before."""
 
 from datetime import datetime
 
+from occupancy.desk.masking import mask_pictures
 from occupancy.models import Viewpoint
 from occupancy.pipeline.states import locked_lot
 from occupancy.vision.errors import BadInput
@@ -21,10 +22,11 @@ def mask_collected_frames(now: datetime) -> None:
     frames = collected_frames(viewpoint.camera.lot).filter(viewpoint=viewpoint)
     earlier = frames.filter(taken_at__lt=viewpoint.unmasked_before).order_by("-taken_at")
     frame = earlier.first() if viewpoint.masks else None
-    if frame:
+    reached = mask_pictures(viewpoint, frame.taken_at if frame else None)
+    if frame and frame.taken_at == reached:
         _repaint(frame, viewpoint.masks)
     due.filter(pk=viewpoint.pk, unmasked_before=viewpoint.unmasked_before).update(
-        unmasked_before=frame and frame.taken_at
+        unmasked_before=reached
     )
 
 
