@@ -29,10 +29,10 @@ interface Props {
   api: string;
   lot: Lot;
   alert: Alert;
-  reload: () => Promise<void>;
+  onChange: (alert: Alert) => Promise<void>;
 }
 
-export function AlertCard({ api, lot, alert, reload }: Props) {
+export function AlertCard({ api, lot, alert, onChange }: Props) {
   const url = `${api}/alerts/${alert.key}`;
   const action = useAction();
   const { status, details, opened_at, closed_at } = alert;
@@ -43,7 +43,7 @@ export function AlertCard({ api, lot, alert, reload }: Props) {
       type="button"
       class={verb === "acknowledge" ? "primary" : ""}
       disabled={action.busy}
-      onClick={() => action.run(() => call("POST", `${url}/${verb}/`).then(reload))}
+      onClick={() => action.run(() => call<Alert>("POST", `${url}/${verb}/`).then(onChange))}
     >
       {label(verb)}
     </button>
@@ -86,7 +86,7 @@ export function AlertCard({ api, lot, alert, reload }: Props) {
         <Handled verb="Acknowledged" by={alert.acknowledged_by} at={alert.acknowledged_at} />
         <Handled verb="Dismissed" by={alert.dismissed_by} at={alert.dismissed_at} />
       </dl>
-      {lot.role !== "viewer" && (
+      {lot.role !== "viewer" && status !== "closed" && (
         <div class="row">
           {status === "new" && act("acknowledge")}
           {act(status === "dismissed" ? "restore" : "dismiss")}

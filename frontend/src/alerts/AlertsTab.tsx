@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { getAll } from "../api";
 import { Choice, Field } from "../components/Form";
 import { Empty, When } from "../components/feedback";
@@ -28,6 +28,12 @@ function midnight(day: string, later: number): string {
   return date.toJSON() ?? "";
 }
 
+/** Of two with one key, the later in the list counts. */
+const newestFirst = (alerts: Alert[]) =>
+  [...new Map(alerts.map((alert) => [alert.key, alert])).values()].sort(
+    (a, b) => Date.parse(b.opened_at) - Date.parse(a.opened_at) || b.key - a.key,
+  );
+
 export function AlertsTab(props: TabProps) {
   const { lot, api, live } = props;
   const [filters, setFilters] = useState(OPEN_ONES);
@@ -38,6 +44,15 @@ export function AlertsTab(props: TabProps) {
   const alerts = usePaged<Alert>(`${api}/alerts/?${query}`, PAGE_SIZE, {
     version: live.alerts + live.snapshots,
   });
+  // A dismissed card stays, so that it can be restored and no other slides under the finger.
+  const [dismissed, setDismissed] = useState<Alert[]>([]);
+  useEffect(() => setDismissed([]), [filters, alerts.number]);
+  async function onChange(alert: Alert) {
+    const isKept = alert.status === "dismissed";
+    if (isKept) setDismissed((old) => [...old, alert]);
+    await alerts.reload();
+    if (!isKept) setDismissed((old) => old.filter(({ key }) => key !== alert.key));
+  }
   const cameras = useLoaded(`${api}/cameras/`, getAll<Camera>);
   const bound = (name: keyof typeof filters) => ({
     value: filters[name],
@@ -79,10 +94,10 @@ export function AlertsTab(props: TabProps) {
       </search>
       <When loaded={alerts}>
         {({ results }) =>
-          results.length ? (
+          results.length || dismissed.length ? (
             <ul class="tiles alerts" aria-label="Alerts">
-              {results.map((alert) => (
-                <AlertCard key={alert.key} {...{ api, alert, lot }} reload={alerts.reload} />
+              {newestFirst([...dismissed, ...results]).map((alert) => (
+                <AlertCard key={alert.key} {...{ api, alert, lot, onChange }} />
               ))}
             </ul>
           ) : `${query}` === "status=open" ? (

@@ -10,6 +10,8 @@ const PING_MS = 3000;
 const MAX_UNANSWERED_PINGS = 2;
 const MAX_RETRY_MS = 5000;
 const MIN_FRAME_GAP_MS = 900;
+// A time limit ends for many slots at once, and their list is fetched once for all.
+const ALERTS_GATHER_MS = 200;
 
 export interface Live {
   states: ReadonlyMap<string, State>;
@@ -47,6 +49,7 @@ export function useLive(slug: string): Live {
   useEffect(() => {
     let socket: WebSocket;
     let stream: Stream | null = null;
+    let alertsDue = 0;
     let [heardAt, unanswered, failures, retry] = [Date.now(), 0, 0, 0];
     const change = (patch: (old: Live) => Partial<Live>) =>
       setLive((old) => ({ ...old, ...patch(old) }));
@@ -95,7 +98,10 @@ export function useLive(slug: string): Live {
       } else if (message.type === "job") {
         change(({ jobs }) => ({ jobs: { ...jobs, [`${message.kind}:${message.key}`]: message } }));
       } else if (message.type === "alert") {
-        change(({ alerts }) => ({ alerts: alerts + 1 }));
+        alertsDue ||= window.setTimeout(() => {
+          alertsDue = 0;
+          change(({ alerts }) => ({ alerts: alerts + 1 }));
+        }, ALERTS_GATHER_MS);
       } else if (message.type === "calibration") {
         change(({ calibrations }) => ({ calibrations: calibrations + 1 }));
       } else if (message.type === "vehicles") {
@@ -112,6 +118,7 @@ export function useLive(slug: string): Live {
     return () => {
       clearInterval(watchdog);
       clearTimeout(retry);
+      clearTimeout(alertsDue);
       hangUp();
     };
   }, [slug]);
