@@ -6,7 +6,9 @@ that daylight saving skips falls on the jump, and a repeated hour switches nothi
 """
 
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import cache
 from typing import Any, TypedDict
+from zoneinfo import available_timezones
 
 from rest_framework import serializers
 
@@ -15,6 +17,7 @@ FOREVER_AGO = datetime.min.replace(tzinfo=UTC)
 _DAY, _MINUTE = timedelta(days=1), timedelta(minutes=1)
 # Two weeks, because daylight saving can swallow a weekly period whole.
 _REACH_DAYS = 15
+_zone_names = cache(available_timezones)
 
 
 class Period(TypedDict):
@@ -122,3 +125,9 @@ class ScheduleField(serializers.ListField):
         if len(data) > MAX_PERIODS:  # DRF would check every period first.
             raise serializers.ValidationError(f"A schedule has at most {MAX_PERIODS} periods.")
         return super().run_child_validation(data)
+
+
+def check_time_zone(name: str) -> str:
+    if name not in _zone_names():
+        raise serializers.ValidationError("Give an IANA name, such as Europe/Paris.")
+    return name

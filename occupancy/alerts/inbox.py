@@ -1,6 +1,6 @@
 """Opens and closes alerts, and tells the lot's members of each change."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -9,22 +9,32 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from occupancy.alerts import zones
-from occupancy.alerts.serializers import AlertSerializer
+from occupancy.alerts.serializers import SHOWN_ALERTS, AlertSerializer
 from occupancy.live import messages
 from occupancy.models import Alert, Camera, Lot, ViewSurvey
 from occupancy.models.alerts import PARKING_KINDS
 from occupancy.notices import outbox
 
 
-@transaction.atomic
 def raise_alert(
     lot: Lot, kind: str, now: datetime, slots: Iterable[int] = (), **fields: Any
 ) -> Alert:
     """Lock the lot first, and see that its cause has no ongoing alert."""
-    alert = Alert.objects.create(lot=lot, kind=kind, opened_at=now, **fields)
-    alert.slots.add(*slots)
-    _announce(alert, outbox.OPENED)
+    raise_alerts([(alert := Alert(lot=lot, kind=kind, opened_at=now, **fields), slots)])
     return alert
+
+
+def raise_alerts(unsaved: Sequence[tuple[Alert, Iterable[int]]]) -> None:
+    """Several of one locked lot, each with its slots, in as many queries as one takes."""
+    if not unsaved:
+        return
+    link = Alert.slots.through
+    with transaction.atomic():
+        saved = Alert.objects.bulk_create(alert for alert, _ in unsaved)
+        link.objects.bulk_create(
+            link(alert=alert, slot_id=slot) for alert, slots in unsaved for slot in set(slots)
+        )
+        _announce([alert.pk for alert in saved], outbox.OPENED)
 
 
 @transaction.atomic
@@ -37,7 +47,7 @@ def raise_camera_alert(camera: Camera, kind: str, now: datetime, detail: str = "
         defaults={"lot_id": camera.lot_id, "opened_at": now, "details": {"detail": detail}},
     )
     if is_new:
-        _announce(alert, outbox.OPENED)
+        _announce([alert.pk], outbox.OPENED)
     return alert
 
 
@@ -86,18 +96,21 @@ def close_unwatched(lot: Lot, now: datetime) -> None:
 
 
 def _update_each(alerts: QuerySet[Alert], event: str, **fields: object) -> bool:
-    """Conditional updates, so that of two racing callers only one announces the change."""
-    was_any = False
-    for key in list(alerts.values_list("pk", flat=True)):
-        with transaction.atomic():
-            if alerts.filter(pk=key).update(**fields):
-                _announce(Alert.objects.select_related("lot").get(pk=key), event)
-                was_any = True
-    return was_any
+    """Of one lot. Rows are locked, so that of two racing callers only one announces the change."""
+    if not alerts.exists():
+        return False
+    with transaction.atomic():
+        locked = alerts.select_for_update(no_key=True, of=("self",)).order_by("pk")
+        if keys := list(locked.values_list("pk", flat=True)):
+            Alert.objects.filter(pk__in=keys).update(**fields)
+            _announce(keys, event)
+    return bool(keys)
 
 
-def _announce(alert: Alert, event: str) -> None:
+def _announce(keys: list[int], event: str) -> None:
     """In the transaction of the change, so that it and its deliveries stand or fall together."""
-    shown = AlertSerializer(alert).data
-    outbox.note_alert(alert, event, shown)
-    messages.send_to_members(alert.lot_id, {"type": "alert", "alert": shown})
+    alerts = list(SHOWN_ALERTS.filter(pk__in=keys).select_related("lot").order_by("pk"))
+    lot, shown = alerts[0].lot, AlertSerializer(alerts, many=True).data
+    outbox.note_alerts(lot, event, list(zip(alerts, shown, strict=True)))
+    for each in shown:
+        messages.send_to_members(lot.pk, {"type": "alert", "alert": each})

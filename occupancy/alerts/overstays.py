@@ -9,7 +9,7 @@ from django.db.models import OuterRef, Q, Subquery
 
 from occupancy.alerts import inbox
 from occupancy.availability import LiveSlot
-from occupancy.models import AlertKind, Lot, Slot, State, StateChange
+from occupancy.models import Alert, AlertKind, Lot, Slot, State, StateChange
 from occupancy.schedules import Schedule, active_since, next_change
 
 BRIEF_GAP = timedelta(minutes=10)
@@ -59,18 +59,21 @@ def check_overstays(
         if key in alerts and ends <= now and arrival < _overdue_from(alerts[key][1]):
             del alerts[key]
         elif not is_doubted and _was_seen_after(slot, ends):
-            due.append((key, arrival, minutes))
+            due.append((_alert(lot, arrival, minutes, now), [key]))
         elif slot.state == State.OCCUPIED:
             wishes.append(ends)
     inbox.close(ongoing.filter(pk__in=[key for key, _ in alerts.values()]), now)
-    for key, arrival, minutes in due:
-        details = {
-            "detail": f"Taken for longer than the limit of {_spelled(minutes)}.",
-            "since": arrival.isoformat(),
-            "limit_minutes": minutes,
-        }
-        inbox.raise_alert(lot, AlertKind.OVERSTAY, now, [key], details=details)
+    inbox.raise_alerts(due)
     return wishes
+
+
+def _alert(lot: Lot, arrival: datetime, minutes: int, now: datetime) -> Alert:
+    details = {
+        "detail": f"Taken for longer than the limit of {_spelled(minutes)}.",
+        "since": arrival.isoformat(),
+        "limit_minutes": minutes,
+    }
+    return Alert(lot=lot, kind=AlertKind.OVERSTAY, opened_at=now, details=details)
 
 
 def _overdue_from(details: dict[str, Any]) -> datetime:

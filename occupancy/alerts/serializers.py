@@ -6,6 +6,10 @@ from rest_framework import serializers
 
 from occupancy.models import Alert, AlertStatus
 
+SHOWN_ALERTS = Alert.objects.select_related(
+    "camera", "acknowledged_by", "dismissed_by"
+).prefetch_related("slots")
+
 
 def _named(field: str, **options: Any) -> serializers.Field[Any, Any, Any, Any]:
     return serializers.SlugRelatedField(field, read_only=True, **options)

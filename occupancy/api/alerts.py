@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from occupancy.alerts import inbox
-from occupancy.alerts.serializers import AlertSerializer
+from occupancy.alerts.serializers import SHOWN_ALERTS, AlertSerializer
 from occupancy.api.scoped import (
     JPEG,
     InLotField,
@@ -20,7 +20,7 @@ from occupancy.api.scoped import (
     stored_image_response,
     validated,
 )
-from occupancy.models import Alert, AlertKind, AlertStatus, Camera, Role
+from occupancy.models import AlertKind, AlertStatus, Camera, Role
 
 _OPEN = Q(closed_at=None, dismissed_at=None)
 _STATUSES = {
@@ -55,9 +55,7 @@ class AlertFilters(serializers.Serializer[Any]):
 class Alerts(LotScopedViewSet, mixins.ListModelMixin, mixins.RetrieveModelMixin):
     """A lot's alerts, newest first. Managers acknowledge and dismiss them."""
 
-    queryset = Alert.objects.select_related(
-        "camera", "acknowledged_by", "dismissed_by"
-    ).prefetch_related("slots")
+    queryset = SHOWN_ALERTS
     serializer_class = AlertSerializer
     write_role = Role.MANAGER
 

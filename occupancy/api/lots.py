@@ -1,9 +1,7 @@
 """Managing lots, their levels and their members."""
 
 from collections import Counter
-from functools import cache
 from typing import Any
-from zoneinfo import available_timezones
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -32,9 +30,9 @@ from occupancy.editor.arranging import set_underlay
 from occupancy.live import messages
 from occupancy.models import Alert, Level, Lot, Membership
 from occupancy.public.lots import AvailabilitySerializer, with_availability
+from occupancy.schedules import check_time_zone
 
 MAX_LEVELS = 200
-_zone_names = cache(available_timezones)
 
 
 class LotSerializer(KeyedSerializer):
@@ -45,9 +43,7 @@ class LotSerializer(KeyedSerializer):
     )
 
     def validate_time_zone(self, name: str) -> str:
-        if name not in _zone_names():
-            raise serializers.ValidationError("Give an IANA name, such as Europe/Paris.")
-        return name
+        return check_time_zone(name)
 
     class Meta:
         model = Lot

@@ -1,6 +1,6 @@
 """Writes what is to be sent, in the caller's transaction. Nothing here enqueues or connects."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -17,6 +17,7 @@ from occupancy.models import (
     Delivery,
     DeliveryStatus,
     Lot,
+    Membership,
     Notice,
     Outlet,
     Pace,
@@ -30,12 +31,22 @@ INVITATION, CONFIRMATION = "invitation", "confirmation"
 # What happens within this of a first notice shares its email.
 _GATHERING = timedelta(seconds=5)
 _DISCARDED_AT_ONCE = 2000
-_FOLLOWERS = Subscription.followed_lots.through.objects.filter(lot=Argument("lot"))
+_LOT = Argument("lot")
+_MEMBERS = Membership.objects.filter(lot=_LOT).values("user")
+_REACHABLE = (
+    Subscription.objects.filter(Q(user__in=_MEMBERS) | Q(user__is_superuser=True))
+    .exclude(pace=Pace.OFF)
+    .exclude(user__email="")
+)
+_WEBHOOKS = Webhook.objects.filter(lot=_LOT, is_enabled=True).order_by()
 _LISTENERS = Compiled(
-    Webhook.objects.filter(lot=Argument("lot"), is_enabled=True, sends_changes=True)
-    .order_by()
+    _WEBHOOKS.filter(sends_changes=True)
     .values_list("pk", "sends_changes")
-    .union(_FOLLOWERS.values_list("subscription", Value(False)), all=True)
+    .union(_REACHABLE.filter(followed_lots=_LOT).values_list("pk", Value(False)), all=True)
+)
+_ALERTED_WEBHOOKS = Compiled(_WEBHOOKS.filter(sends_alerts=True).values_list("pk"))
+_ALERTED_PEOPLE = Compiled(
+    _REACHABLE.filter(Q(has_all_lots=True) | Q(lots=_LOT)).distinct().values_list("pk", "kinds")
 )
 
 
@@ -49,23 +60,28 @@ def note_changes(lot: Lot, changes: Sequence[Change], at: datetime) -> None:
         ]
         # The lot's socket gives these changes the next number.
         data = {"seq": lot.seq + 1, "slots": slots}
-        _post(keys, "slots.changed", lot, at, data)
+        _post(keys, "slots.changed", lot, [(at, data)])
     if settings.EMAIL_HOST and (keys := [key for key, is_webhook in listeners if not is_webhook]):
         told = [(change.name, change.after) for change in changes]
-        _tell(_reachable(lot).filter(pk__in=keys), lot, at, changes=told)
+        Notice.objects.bulk_create(_notice(key, lot, at, changes=told) for key in keys)
 
 
-def note_alert(alert: Alert, event: str, shown: dict[str, Any]) -> None:
+def note_alerts(lot: Lot, event: str, alerts: Sequence[tuple[Alert, dict[str, Any]]]) -> None:
     """Programs hear of each step in an alert's life, and people only of its opening."""
-    lot, at = alert.lot, alert.opened_at if event == OPENED else timezone.now()
-    webhooks = Webhook.objects.filter(lot=lot, is_enabled=True, sends_alerts=True)
-    _post(webhooks.values_list("pk", flat=True), event, lot, at, {"alert": shown})
-    if event == OPENED and settings.EMAIL_HOST:
-        chosen = _reachable(lot).filter(Q(has_all_lots=True) | Q(lots=lot)).distinct()
-        _tell([each for each in chosen if each.wants(alert.kind)], lot, at, alert=alert)
+    now, is_opened = timezone.now(), event == OPENED
+    if keys := [key for (key,) in _ALERTED_WEBHOOKS.rows(lot=lot.pk)]:
+        news = [(each.opened_at if is_opened else now, {"alert": shown}) for each, shown in alerts]
+        _post(keys, event, lot, news)
+    if is_opened and settings.EMAIL_HOST:
+        Notice.objects.bulk_create(
+            _notice(key, lot, alert.opened_at, alert=alert)
+            for key, kinds in _ALERTED_PEOPLE.rows(lot=lot.pk)
+            for alert, _ in alerts
+            if kinds is None or alert.kind in kinds
+        )
 
 
-def queue_email(address: str, subject: str, body: str, event: str, user: User | None) -> None:
+def queue_email(address: str, subject: str, body: str, event: str, user: User) -> None:
     """`user` finds it among their emails. The body is erased once the delivery ends."""
     mail_outlet().deliveries.create(
         event=event, user=user, address=address, subject=subject, body=body
@@ -122,9 +138,11 @@ def _queue_test(outlet: Outlet, **fields: Any) -> Delivery:
     return outlet.deliveries.create(event=TEST, due_at=long_ago, **fields)
 
 
-def _post(webhooks: Iterable[int], event: str, lot: Lot, at: datetime, data: Any) -> None:
-    body = _payload(event, lot, at, data)
-    Delivery.objects.bulk_create(Delivery(outlet_id=k, event=event, body=body) for k in webhooks)
+def _post(webhooks: list[int], event: str, lot: Lot, news: list[tuple[datetime, Any]]) -> None:
+    bodies = (_payload(event, lot, at, data) for at, data in news)
+    Delivery.objects.bulk_create(
+        Delivery(outlet_id=key, event=event, body=body) for body in bodies for key in webhooks
+    )
 
 
 def _payload(event: str, lot: Lot, at: datetime, data: Any) -> str:
@@ -132,15 +150,8 @@ def _payload(event: str, lot: Lot, at: datetime, data: Any) -> str:
     return orjson.dumps(payload, option=orjson.OPT_UTC_Z).decode()
 
 
-def _reachable(lot: Lot) -> QuerySet[Subscription]:
-    members = Q(user__in=lot.memberships.values("user")) | Q(user__is_superuser=True)
-    return Subscription.objects.filter(members).exclude(pace=Pace.OFF).exclude(user__email="")
-
-
-def _tell(people: Iterable[Subscription], lot: Lot, at: datetime, **what: Any) -> None:
-    Notice.objects.bulk_create(
-        Notice(user_id=each.pk, lot=lot, at=at, due_at=at + _GATHERING, **what) for each in people
-    )
+def _notice(user_id: int, lot: Lot, at: datetime, **what: Any) -> Notice:
+    return Notice(user_id=user_id, lot=lot, at=at, due_at=at + _GATHERING, **what)
 
 
 def wanted_notices(subscription: Subscription) -> Q:

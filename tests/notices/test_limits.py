@@ -1,12 +1,14 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
 
 from occupancy.alerts.limits import check_limits
 from occupancy.alerts.overstays import arrival_in
-from occupancy.models import Alert, Camera, Limits, Lot, Slot
+from occupancy.models import Alert, Camera, Delivery, Limits, Lot, Slot
 from occupancy.pipeline.states import expire_silent_cameras
 from tests.notices.readings import read
 from tests.support import lot
@@ -61,6 +63,26 @@ def test_each_kind_has_its_limit_and_each_vehicle_its_alert(installed, admin, se
     park(installed, ["A1", "A2", "A3"], 70, 90)
     park(installed, ["A2", "A3"], 100)
     assert alerts(installed) == [("A2", 20, 70), ("A1", 60, 100), ("A2", 90, None)]
+
+
+def test_many_overstays_open_and_close_in_as_many_queries_as_one(
+    installed, admin, set_limits, receiver
+):
+    def queries(taken, minute):
+        read(installed, taken, minute * 60)
+        with CaptureQueriesContext(connection) as captured:
+            check_limits(installed.at(minute * 60))
+        return len(captured)
+
+    set_limits(time_limits=[HOUR])
+    admin.post(f"{installed.api}/webhooks/", {"url": receiver.url}, "json")
+    costs = []
+    for start, taken in ((0, ["A1"]), (70, lot.NAMES)):
+        park(installed, taken, start, start + 20, start + 40)
+        costs.append([queries(taken, start + 60), queries([], start + 65)])
+    assert costs[0] == costs[1]
+    assert alerts(installed) == [("A1", 60, 65), *((name, 130, 135) for name in lot.NAMES)]
+    assert Delivery.objects.count() == 2 * (1 + len(lot.NAMES))
 
 
 def test_a_brief_unknown_restarts_no_stay_and_a_long_one_does(installed, set_limits):

@@ -2,7 +2,6 @@
 
 from functools import cached_property
 from typing import Any
-from zoneinfo import available_timezones
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -19,7 +18,7 @@ from occupancy.api.errors import Conflict
 from occupancy.models import AlertKind, Delivery, Pace, Subscription
 from occupancy.notices import addresses, outbox, rates
 from occupancy.notices.api.deliveries import EmailSerializer
-from occupancy.schedules import ScheduleField
+from occupancy.schedules import ScheduleField, check_time_zone
 
 _MAX_LOTS = 1000
 
@@ -64,15 +63,12 @@ class SubscriptionSerializer(serializers.Serializer[Any]):
         choices=AlertKind.choices, allow_null=True, help_text="Null for every kind."
     )
     followed_lots = LotsField(help_text="Whose state changes are sent.")
-    time_zone = serializers.CharField(max_length=64, help_text="Of quiet hours and the digest.")
+    time_zone = serializers.CharField(
+        max_length=64, validators=[check_time_zone], help_text="Of quiet hours and the digest."
+    )
     quiet_hours = ScheduleField(allow_null=False, help_text="Emails wait until these end.")
     digest_at = ClockField("%H:%M", ["%H:%M"])
     can_mail = serializers.BooleanField(read_only=True, help_text="There is a mail server.")
-
-    def validate_time_zone(self, name: str) -> str:
-        if name not in available_timezones():
-            raise serializers.ValidationError("Give an IANA name, such as Europe/Berlin.")
-        return name
 
 
 @extend_schema(tags=["notifications"])
