@@ -29,12 +29,13 @@ class Agenda(NamedTuple):
     sample_due_at: datetime | None
 
 
-def agenda_of(viewpoint: Viewpoint) -> Agenda:
-    revision, agenda = cache.get(_key(viewpoint.pk), (None, None))
-    if revision != viewpoint.revision:
-        with locked_lot(viewpoint.camera.lot_id):
-            agenda = _stored(viewpoint.pk)
-            cache.set(_key(viewpoint.pk), (viewpoint.revision, agenda), _KEPT_S)
+def agenda_of(viewpoint: Viewpoint, cached: tuple[int, Agenda] | None) -> Agenda:
+    """`cached` is the viewpoint's entry, which was fetched together with its frame."""
+    if cached and cached[0] == viewpoint.revision:
+        return cached[1]
+    with locked_lot(viewpoint.camera.lot_id):
+        agenda = _stored(viewpoint.pk)
+        cache.set(_key(viewpoint.pk), (viewpoint.revision, agenda), _KEPT_S)
     return agenda
 
 

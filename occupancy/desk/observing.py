@@ -10,7 +10,8 @@ def observe(analysed: AnalysedFrame) -> None:
     """A frame observer."""
     if not analysed.slots:
         return
-    agenda, now = agenda_of(analysed.viewpoint), analysed.received.received_at
+    agenda = agenda_of(analysed.viewpoint, analysed.waiting["agenda"])
+    now = analysed.received.received_at
     if agenda.corrected:
         follow_scenes(analysed, agenda.corrected)
     if agenda.sample_due_at and agenda.sample_due_at <= now:
