@@ -119,16 +119,15 @@ def test_a_correction_whose_label_cannot_be_stored_is_not_made(installed, correc
     assert not Correction.objects.exists()
 
 
-def test_most_frames_cost_one_cache_read_and_no_query(
-    installed, correct, django_assert_num_queries
-):
+def test_most_frames_cost_no_cache_read_and_no_query(installed, correct, django_assert_num_queries):
     with patch.object(observing, "observe", wraps=observing.observe) as seen:
         installed.show(frame())
         correct("A1", "free")
         installed.show(frame(noise=1), 10)
+        installed.show(frame(noise=1), 11)
     with django_assert_num_queries(0), patch.object(cache, "get", wraps=cache.get) as read:
         observing.observe(*seen.call_args.args)
-    assert read.call_count == 1
+    assert not read.called
 
 
 START = datetime(2026, 1, 1, tzinfo=UTC)

@@ -1,4 +1,3 @@
-import { useState } from "preact/hooks";
 import { call, get } from "../api";
 import { Field, Form } from "../components/Form";
 import { When } from "../components/feedback";
@@ -16,12 +15,9 @@ type Periods = Record<string, number | null>;
 export function RetentionForm({ api }: TabProps) {
   const url = `${api}/retention/`;
   const loaded = useLoaded(url, get<Periods>);
-  const [isSaved, setSaved] = useState(false);
   async function save(values: Record<string, string>) {
-    setSaved(false);
     const periods = Object.keys(PERIODS).map((name) => [name, values[name] || null]);
     await call("PATCH", url, Object.fromEntries(periods)).then(loaded.reload);
-    setSaved(true);
   }
   return (
     <section class="card stack">
@@ -35,7 +31,7 @@ export function RetentionForm({ api }: TabProps) {
                 had them. New lots start with 7, 14 and 400 days.
               </p>
             )}
-            <Form submit="Save periods" onSubmit={save} keepValues>
+            <Form submit="Save periods" done="Saved." onSubmit={save} keepValues>
               {Object.entries(PERIODS).map(([name, text]) => (
                 <Field key={name} label={text}>
                   <input
@@ -52,9 +48,9 @@ export function RetentionForm({ api }: TabProps) {
           </>
         )}
       </When>
-      <p class="muted" role="status">
-        {isSaved && <b>Saved. </b>}Whatever is older is deleted for good. Events are state changes,
-        closed alerts and audits. Labelled and uploaded frames stay until you erase them.
+      <p class="muted">
+        Whatever is older is deleted for good. Events are state changes, closed alerts and audits.
+        Labelled and uploaded frames stay until you erase them.
       </p>
       <ErasureForm api={api} />
     </section>

@@ -63,12 +63,13 @@ class SubscriptionSerializer(serializers.Serializer[Any]):
         choices=AlertKind.choices, allow_null=True, help_text="Null for every kind."
     )
     followed_lots = LotsField(help_text="Whose state changes are sent.")
-    time_zone = serializers.CharField(
-        max_length=64, validators=[check_time_zone], help_text="Of quiet hours and the digest."
-    )
+    time_zone = serializers.CharField(max_length=64, help_text="Of quiet hours and the digest.")
     quiet_hours = ScheduleField(allow_null=False, help_text="Emails wait until these end.")
     digest_at = ClockField("%H:%M", ["%H:%M"])
     can_mail = serializers.BooleanField(read_only=True, help_text="There is a mail server.")
+
+    def validate_time_zone(self, name: str) -> str:
+        return check_time_zone(name)
 
 
 @extend_schema(tags=["notifications"])
