@@ -1,10 +1,12 @@
 """What is free right now. Staleness is applied on reading, so it holds with every worker dead."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+
+from django.db.models import QuerySet
 
 from occupancy.models import Lot, Slot, State, Viewpoint
 from occupancy.pipeline.fusion import Evidence, fresh_evidence
@@ -31,12 +33,26 @@ def live_slots(lots: Sequence[Lot], now: datetime) -> dict[int, list[LiveSlot]]:
     return live_slots_by_key([lot.pk for lot in lots], now)
 
 
+def live_slot(slot: Slot, now: datetime) -> LiveSlot:
+    """From the cameras that see it, however large its lot."""
+    seeing = Viewpoint.objects.filter(slot_views__slot=slot)
+    return _live(Slot.objects.filter(pk=slot.pk), seeing, now)[slot.lot_id][0]
+
+
 def live_slots_by_key(lots: Sequence[int], now: datetime) -> dict[int, list[LiveSlot]]:
+    slots = Slot.objects.in_use().filter(lot__in=lots)
+    found = _live(slots, Viewpoint.objects.filter(camera__lot__in=lots), now)
+    return {lot: found[lot] for lot in lots}
+
+
+def _live(
+    chosen: QuerySet[Slot], viewpoints: QuerySet[Viewpoint], now: datetime
+) -> dict[int, list[LiveSlot]]:
     columns = "lot_id", "pk", "name", "kind", "level_id", "state", "state_since"
     # Slots first: a frame stored between the two queries then adds evidence, never removes it.
-    rows = list(Slot.objects.in_use().filter(lot__in=lots).values_list(*columns))
-    evidence = fresh_evidence(Viewpoint.objects.filter(camera__lot__in=lots), now)
-    slots: dict[int, list[LiveSlot]] = {lot: [] for lot in lots}
+    rows = list(chosen.values_list(*columns))
+    evidence = fresh_evidence(viewpoints, now)
+    slots: dict[int, list[LiveSlot]] = defaultdict(list)
     for lot_id, key, name, kind, level, state, since in rows:
         if key not in evidence and WITHOUT_EVIDENCE[state] != state:
             state, since = WITHOUT_EVIDENCE[state], None

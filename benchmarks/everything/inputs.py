@@ -34,6 +34,7 @@ class Inputs:
         self.size, self.seed, self.rng = size, seed, np.random.default_rng(seed)
         self.cameras, self.lots, self.days = 4 * size, 10 * size, 30 * size
         self.slots, self.alerts, self.labels = 100 * size, 200 * size, 1000 * size
+        self.audits = 10 * size
         day = ufpr05(data, UFPR05_DAYS[1])
         self._day = [frame for frame in day if len(frame.known) == len(frame.labels)]
         self._serials = count()

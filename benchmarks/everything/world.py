@@ -21,6 +21,7 @@ from occupancy.history.rollups import catch_up
 from occupancy.models import (
     Activity,
     Alert,
+    AuditSample,
     Delivery,
     Listing,
     Lot,
@@ -89,6 +90,7 @@ class World:
         self._add_history(main, "month_ago", 30)
         self._add_history(old, "long_ago", inputs.days)
         self._add_labels(main, views[0])
+        self._add_audits(main)
         for number in range(inputs.lots):
             main.memberships.create(user=User.objects.create(username=number), role=Role.VIEWER)
         model, run = SHIPPED_MODEL.read_bytes(), TrainingRun(lot=main, status=Status.CANCELLED)
@@ -159,6 +161,19 @@ class World:
                 for label in frame.labels
             ]
         Label.objects.bulk_create(labels, 2000)
+
+    def _add_audits(self, lot: Lot) -> None:
+        """Reviewed, and with their pictures expired."""
+        rng, slots = self.inputs.rng, list(lot.slots.values_list("pk", flat=True))
+        for days in range(1, 1 + self.inputs.audits):
+            at = self.now - timedelta(days)
+            audit = lot.audits.create(starts_at=at, ends_at=at)
+            AuditSample.objects.bulk_create(
+                AuditSample(audit=audit, slot_id=slot, reading=state, answer=state)
+                for slot, state in zip(
+                    rng.choice(slots, 100), rng.choice(["free", "occupied"], 100), strict=True
+                )
+            )
 
     def _add_alerts(self, lot: Lot) -> None:
         """A twentieth are open. Each has a delivery, and a line in the activity log."""

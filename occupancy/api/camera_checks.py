@@ -1,6 +1,5 @@
 """What an installer is shown to check: a camera's test, and a realignment."""
 
-from base64 import b64encode
 from datetime import timedelta
 from typing import Any
 
@@ -9,6 +8,7 @@ from rest_framework import serializers
 
 from occupancy import editing
 from occupancy.api.live_map import MapViewSerializer
+from occupancy.api.scoped import data_url
 from occupancy.cameras import source_of
 from occupancy.fetching.outcomes import CaptureFailed, Step
 from occupancy.models import Camera, ReferenceFrame, Viewpoint
@@ -66,7 +66,7 @@ def proposed(viewpoint: Viewpoint) -> dict[str, Any]:
     return {
         "token": proposal.token,
         "frame": _preview(proposal.received.unaligned),
-        "reference": _data_url(bytes(stored.jpeg)) if stored else None,
+        "reference": data_url(bytes(stored.jpeg)) if stored else None,
         "is_found": proposal.motion is not None,
         "before": before["slots"],
         "after": after["slots"],
@@ -74,8 +74,4 @@ def proposed(viewpoint: Viewpoint) -> dict[str, Any]:
 
 
 def _preview(frame: EncodedFrame) -> str:
-    return _data_url(encode_jpeg(shrunk(frame.decode(frame.width / _SHOWN_PX), _SHOWN_PX)))
-
-
-def _data_url(jpeg: bytes) -> str:
-    return f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"
+    return data_url(encode_jpeg(shrunk(frame.decode(frame.width / _SHOWN_PX), _SHOWN_PX)))

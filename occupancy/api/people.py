@@ -10,12 +10,18 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
-from rest_framework import exceptions, mixins, serializers, views, viewsets
+from rest_framework import exceptions, mixins, serializers, views
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from occupancy import access, sign_in_limits
-from occupancy.api.scoped import KeyedSerializer, require_room, require_site_admin, validated
+from occupancy.api.scoped import (
+    KeyedSerializer,
+    KeyedViewSet,
+    require_room,
+    require_site_admin,
+    validated,
+)
 from occupancy.models import ApiToken
 
 MAX_TOKENS = 200
@@ -51,18 +57,11 @@ class UserSerializer(KeyedSerializer):
 
 
 @extend_schema(tags=["people"])
-class Users(
-    mixins.CreateModelMixin,
-    mixins.ListModelMixin,
-    mixins.UpdateModelMixin,
-    viewsets.GenericViewSet[User],
-):
+class Users(mixins.CreateModelMixin, mixins.ListModelMixin, mixins.UpdateModelMixin, KeyedViewSet):
     """Accounts. For site administrators only. A new password signs its user out everywhere."""
 
     queryset = User.objects.order_by("username")
     serializer_class = UserSerializer
-    lookup_url_kwarg = "key"
-    lookup_value_regex = r"\d{1,18}"
 
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)
@@ -125,17 +124,12 @@ class ApiTokenSerializer(KeyedSerializer):
 
 @extend_schema(tags=["people"])
 class ApiTokens(
-    mixins.CreateModelMixin,
-    mixins.ListModelMixin,
-    mixins.DestroyModelMixin,
-    viewsets.GenericViewSet[ApiToken],
+    mixins.CreateModelMixin, mixins.ListModelMixin, mixins.DestroyModelMixin, KeyedViewSet
 ):
     """Your own tokens. A token may do whatever you may."""
 
     queryset = ApiToken.objects.all()
     serializer_class = ApiTokenSerializer
-    lookup_url_kwarg = "key"
-    lookup_value_regex = r"\d{1,18}"
 
     def get_queryset(self) -> QuerySet[ApiToken]:
         return super().get_queryset().filter(user=self.request.user.pk)

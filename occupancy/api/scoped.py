@@ -1,5 +1,6 @@
 """The base of every view under a lot: it finds the lot and checks the visitor's role in it."""
 
+from base64 import b64encode
 from functools import cached_property
 from typing import IO, Any, ClassVar, TypeVar
 
@@ -32,6 +33,10 @@ def image_response(data: bytes, media_type: str = "image/jpeg") -> HttpResponse:
     )
 
 
+def data_url(data: bytes, media_type: str = "image/jpeg") -> str:
+    return f"data:{media_type};base64,{b64encode(data).decode()}"
+
+
 def stored_image_response(key: str) -> HttpResponse:
     if not (key and default_storage.exists(key)):
         raise exceptions.NotFound("There is no such picture.")
@@ -56,7 +61,19 @@ def require_room(rows: QuerySet[Any], limit: int, owner: str, things: str) -> No
         raise BadInput(f"{owner} has at most {limit:,} {things}")
 
 
-class LotScopedViewSet(viewsets.GenericViewSet[Any]):
+class KeyedViewSet(viewsets.GenericViewSet[Any]):
+    """Finds a row by its key, which fits a database's integer."""
+
+    lookup_url_kwarg = "key"
+    lookup_value_regex = r"\d{1,18}"
+
+    @property
+    def user(self) -> User:
+        assert isinstance(self.request.user, User)
+        return self.request.user
+
+
+class LotScopedViewSet(KeyedViewSet):
     """Outsiders get 404, so that a private lot's existence is not given away."""
 
     lot_path: ClassVar[str] = "lot"
@@ -64,8 +81,6 @@ class LotScopedViewSet(viewsets.GenericViewSet[Any]):
     read_role = Role.VIEWER
     write_role = Role.ADMIN
     metadata_class = NoFieldsMetadata
-    lookup_url_kwarg = "key"
-    lookup_value_regex = r"\d{1,18}"
     did: str | None = None
     """A write may set this to tell the activity log what it did, or to "" if it changed nothing."""
     subject: activity.Subject | None = None
@@ -92,11 +107,6 @@ class LotScopedViewSet(viewsets.GenericViewSet[Any]):
         if getattr(self, "swagger_fake_view", False):
             return queryset.none()
         return queryset.filter(**{self.lot_path: self.lot})
-
-    @property
-    def user(self) -> User:
-        assert isinstance(self.request.user, User)
-        return self.request.user
 
     def check_object_permissions(self, request: Request, obj: Any) -> None:
         """Every `get_object` comes through here, before the row is changed."""

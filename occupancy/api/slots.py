@@ -22,7 +22,7 @@ from occupancy.api.scoped import (
     image_response,
     validated,
 )
-from occupancy.availability import LiveSlot, live_slots
+from occupancy.availability import LiveSlot, live_slot, live_slots
 from occupancy.desk import activity, closures
 from occupancy.desk.sightings import sightings_of
 from occupancy.desk.timeline import timeline_of
@@ -107,7 +107,8 @@ class SlotSerializer(KeyedSerializer):
 
     @extend_schema_field(SlotStatusSerializer)
     def get_status(self, slot: Slot) -> dict[str, Any]:
-        return self._status.to_representation(self._live[slot.pk])
+        live = self._live[slot.pk] if self.parent else live_slot(slot, timezone.now())
+        return self._status.to_representation(live)
 
     @cached_property
     def _status(self) -> SlotStatusSerializer:

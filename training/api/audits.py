@@ -1,10 +1,11 @@
 """Accuracy audits. They are served here to be scored as models are."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import timedelta
+from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
@@ -56,12 +57,9 @@ class AuditSerializer(KeyedSerializer):
 
     @extend_schema_field(FindingsSerializer)
     def get_findings(self, audit: Audit) -> dict[str, Any]:
-        cells = audit.samples.order_by().values_list("reading", "answer").annotate(Count("pk"))
-        tally = Counter({(reading, answer): count for reading, answer, count in cells})
+        tally, awaited, to_review = (each[audit.pk] for each in self._counts)
         free, occupied = tally["free", "free"], tally["occupied", "occupied"]
         false_free, false_occupied = tally["free", "occupied"], tally["occupied", "free"]
-        awaited = audits.awaited(audit.lot, timezone.now()).filter(audit=audit).count()
-        to_review = _to_review(audit).count()
         return {
             "drawn": tally.total(),
             "awaited": awaited,
@@ -75,15 +73,24 @@ class AuditSerializer(KeyedSerializer):
             "wrong_when_free": _share(false_free, free),
         }
 
+    @cached_property
+    def _counts(self) -> tuple[dict[int, Any], ...]:
+        """By audit, for a whole page: its samples by reading and answer, awaited and to review."""
+        shown = self.root.instance if isinstance(self.root.instance, list) else [self.instance]
+        samples = AuditSample.objects.filter(audit__in=shown).order_by()
+        tallies: dict[int, Counter[tuple[str, str]]] = defaultdict(Counter)
+        cells = samples.values_list("audit", "reading", "answer").annotate(Count("pk"))
+        for key, reading, answer, count in cells:
+            tallies[key][reading, answer] = count
+        awaited = samples & audits.awaited(self.context["view"].lot, timezone.now())
+        to_review = samples.filter(answer="", jpeg__isnull=False)
+        return tallies, *(Counter(q.values_list("audit", flat=True)) for q in (awaited, to_review))
+
 
 def _share(count: int, rest: int) -> dict[str, Any]:
     of = count + rest
     share = round(count / of, 5) if of else None
     return {"count": count, "of": of, "share": share, "interval": wilson_interval(count, of)}
-
-
-def _to_review(audit: Audit) -> QuerySet[AuditSample]:
-    return audit.samples.filter(answer="", jpeg__isnull=False)
 
 
 class AuditPlanSerializer(serializers.Serializer[Any]):
@@ -120,7 +127,7 @@ class Audits(
 ):
     """Random samples of the lot's readings, for a person to check. Only admins delete one."""
 
-    queryset = Audit.objects.select_related("author", "lot")
+    queryset = Audit.objects.select_related("author")
     serializer_class = AuditSerializer
     read_role = write_role = Role.MANAGER
 
@@ -133,7 +140,7 @@ class Audits(
             raise Conflict(f"{_MAX_UNDER_WAY} audits are under way. Let one end, or delete it.")
         audit = audits.start_audit(self.lot, plan["size"], period, self.user, now)
         self.did = f"Started audit {audit.pk}, of {audit.samples.count()} readings"
-        return Response(AuditSerializer(audit).data, status=201)
+        return Response(self.get_serializer(audit).data, status=201)
 
     def perform_destroy(self, instance: Audit) -> None:
         self.require(Role.ADMIN)

@@ -1,12 +1,12 @@
 """The "why" view's request and answer."""
 
-import base64
 import threading
 from typing import TYPE_CHECKING, Any
 
 import cv2
 from rest_framework import serializers
 
+from occupancy.api.scoped import data_url
 from occupancy.pipeline.readers import model_bytes
 from occupancy.vision.arrays import Image
 from occupancy.vision.frames import inspect_frame
@@ -35,7 +35,7 @@ class PictureField(serializers.CharField):
 
     def to_representation(self, value: Image | str) -> str:
         png = cv2.imencode(".png", value)[1].tobytes()  # type: ignore[arg-type]
-        return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+        return data_url(png, "image/png")
 
 
 class LookSerializer(serializers.Serializer[Any]):
