@@ -54,6 +54,13 @@ def test_importing_twice_adds_nothing_and_a_corrected_file_changes_one_label(upl
     assert (Label.objects.filter(source="upload").count(), TrainingFrame.objects.count()) == (24, 2)
 
 
+def test_labels_in_a_second_format_are_not_dropped_without_a_word(upload):
+    yolo = {"a.jpg": lot.frame(), "a.txt": "0 0.5 0.5 0.1 0.1", "classes.txt": "free"}
+    job = upload(lot.labelled_files(1) | yolo | {"index.csv": "id,picture\n1,a.jpg"}, confirm=False)
+    (problem,) = job["report"]["problems"]
+    assert (job["report"]["new"], problem["where"]) == (1, "labels.csv, row 2")
+
+
 def test_a_failure_while_storing_leaves_nothing(upload, settings, monkeypatch):
     def fail(*arguments, **options):
         raise OSError(28, "No space left on device")
@@ -132,7 +139,7 @@ def test_outlines_find_their_camera_among_many_and_its_name_settles_a_tie(instal
         ]
         editing.apply_layout(camera.viewpoints.get(), parse_layout({"slots": slots}))
     outline = lot.OUTLINES.polygons[0]
-    rows = f'a,,free,"{(outline / 2).tolist()}",\nb,,free,"{outline.tolist()}",Pole 4'
+    rows = f'a,,free,"{(outline / 2).tolist()}",\nb,,free,"{outline.tolist()}",POLE 4'
     table = f"frame,slot,state,outline,camera\n{rows}"
     upload({"a.jpg": lot.frame(), "b.jpg": lot.black_frame(), "a.csv": table})
     assert list(Label.objects.values_list("slot__name", flat=True)) == ["0-A1", "4-A1"]

@@ -256,6 +256,7 @@ def test_spreadsheets_read_alike_however_they_were_saved(name, content):
     ("content", "cause"),
     [
         ("frame,slot,state\na.jpg,1,maybe", "row 2: 'maybe' is not a state"),
+        ("frame,slot,state\n", "holds no labels"),
         ("frame,slot,free\na.jpg,1,1", "no state column"),
         ("frame,slot,state,state\na.jpg,1,1,0", "two columns"),
         ("frame,slot,state\na.jpg,Café,1".encode("cp1252"), "save it as UTF-8"),

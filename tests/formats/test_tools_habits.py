@@ -228,3 +228,28 @@ def test_an_export_keeps_the_camera_the_conditions_and_what_is_a_crop(writer):
         ("", (), True),
     ]
     assert again[1].labels[0].outline == pytest.approx(WHOLE_FRAME)
+
+
+def test_an_spkl_set_gives_each_slot_once_on_the_original_picture():
+    outlined = SAMPLES["SPKL"]["int_markup/a.json"]
+    boxes = ["S/S/patch_markup/a.json", "S/S/patch_markup/classes/Busy/a.json"]
+    copies = ["S/S/splitted_images/train/a.jpg", "S/S_annotation_classes/Fog/a.jpg"]
+    files = dict.fromkeys([*boxes, "S/S/int_markup/a.json"], outlined)
+    dataset = read(files | dict.fromkeys([*copies, "S/S/images/a.jpg"], IMAGE))
+    assert (states(dataset), dataset.problems) == ({"S/S/images/a.jpg": [False, True]}, [])
+    assert_has_the_two_slots(read({"images/a.jpg": IMAGE, "patch_markup/a.json": outlined}))
+
+
+def test_label_studios_storage_keeps_the_task_in_the_annotation_and_a_size_is_optional():
+    box = {"x": 10, "y": 20, "width": 20, "height": 40, "rotation": 0, "rectanglelabels": ["free"]}
+    task = {"id": 7, "data": {"image": "s3://bucket/a.jpg"}}
+    stored = {"id": 1, "result": [{"from_name": "label", "value": box}], "task": task}
+    (label,) = read({"a.jpg": IMAGE, "1.json": stored}).frames[0].labels
+    assert (label.occupied, label.outline) == (False, pytest.approx(FREE))
+
+
+def test_a_picture_with_only_tags_is_reported():
+    image = '<image name="a.jpg"><tag label="free"/></image>'
+    assert "only tags" in causes(
+        read({"a.jpg": IMAGE, "a.xml": f"<annotations>{image}</annotations>"})
+    )

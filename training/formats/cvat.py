@@ -26,8 +26,11 @@ def read(files: Files, name: str, dataset: Dataset) -> None:
             path = PurePosixPath(image.get("subset", ""), image.attrib["name"])
             picture = files.find_image(str(path), name)
             size = stated_size(files, picture, image.get("width"), image.get("height"))
+            shapes = [shape for shape in image if shape.tag != "tag"]
+            if len(image) and not shapes:
+                raise BadInput("it has only tags; outline its slots, or export crops as ImageNet")
             frame = add_frame(dataset, files, picture)
-            for number, shape in enumerate((s for s in image if s.tag != "tag"), 1):
+            for number, shape in enumerate(shapes, 1):
                 with dataset.row(f"{where}, shape {number}") as row:
                     outline = outline_from_pixels(_corners(shape), size)
                     attributes = {a.get("name", ""): a.text for a in shape.iter("attribute")}

@@ -42,7 +42,10 @@ def read(files: Files, name: str, dataset: Dataset) -> None:
     tasks = defaultdict(list)
     for number, record in enumerate(document if isinstance(document, list) else [document], 1):
         with dataset.row(f"{name}, task {number}") as where:
-            tasks[record.get("id", where), _image_path(record)].append((where, record))
+            # Target storage keeps an annotation with its task inside it.
+            is_inside_out = "result" in record and isinstance(record.get("task"), dict)
+            task = record["task"] | {"annotations": [record]} if is_inside_out else record
+            tasks[task.get("id", where), _image_path(task)].append((where, task))
     for (_, path), records in tasks.items():
         with dataset.row(records[0][0]) as where:
             regions = _regions(_latest(record for _, record in records))
@@ -102,14 +105,15 @@ def _outline(region: _Region) -> Outline:
     if "points" in shape:
         return outline_from_pixels(shape["points"], (100, 100))
     if "width" in shape and "height" in shape:
+        size = 100.0, 100.0
         # It turns in pixels, about its first corner.
-        size = float(shape["original_width"]), float(shape["original_height"])
+        if degrees := float(shape.get("rotation", 0)):
+            size = float(shape["original_width"]), float(shape["original_height"])
         x, y, width, height = (
             float(shape[key]) * side / 100
             for key, side in zip(("x", "y", "width", "height"), size * 2, strict=True)
         )
-        box = turned_box(x, y, width, height, float(shape.get("rotation", 0)))
-        return outline_from_pixels(box, size)
+        return outline_from_pixels(turned_box(x, y, width, height, degrees), size)
     if shape:
         raise BadInput("the region is not a polygon or a box")
     return WHOLE_FRAME

@@ -1,7 +1,7 @@
 """Recognises which label format some files are in, and reads them."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Protocol
@@ -22,7 +22,7 @@ from training.formats import (
     spkl,
     yolo,
 )
-from training.formats.dataset import Dataset, LabelledFrame
+from training.formats.dataset import Dataset, LabelledFrame, Problem
 from training.formats.files import Files
 
 
@@ -54,9 +54,22 @@ FORMATS: tuple[Format, ...] = (
 def read_dataset(files: Files) -> Dataset:
     for label_format in FORMATS:
         if names := label_format.label_files(files):
-            return read_as(label_format, files, names)
+            dataset = read_as(label_format, files, names)
+            if not (dataset.problems or any(frame.labels for frame in dataset.frames)):
+                dataset.problems.append(Problem(names[0], "it holds no labels"))
+            return dataset
     known = ", ".join(label_format.NAME for label_format in FORMATS)
     raise BadInput(f"no labels found; the formats read are {known}")
+
+
+def passed_over(files: Files, read: Dataset) -> Iterator[Problem]:
+    """Other formats' labels. They may repeat those that were read, so the two are not merged."""
+    for other in FORMATS[[each.NAME for each in FORMATS].index(read.format) + 1 :]:
+        names = other.label_files(files)
+        frames = read_as(other, files, names).frames
+        if label := next((label for frame in frames for label in frame.labels), None):
+            advice = f"upload any that the {read.format} labels lack on their own"
+            yield Problem(label.where, f"it and the rest of its format are left out; {advice}")
 
 
 def read_as(label_format: Format, files: Files, names: list[str]) -> Dataset:

@@ -16,6 +16,7 @@ from occupancy.vision.outlines import Outlines
 from occupancy.vision.reading import decode_for
 from training.formats.dataset import Dataset, LabelledFrame, Problem, SlotLabel
 from training.formats.matching import SlotMatcher, match_frame
+from training.formats.words import folded
 from training.labels.store import digest_of
 from training.models import Label, Source
 
@@ -156,5 +157,5 @@ class ImportPlan:
         sampled = frame.labels[:: -(-len(frame.labels) // _OUTLINES_SAMPLED)]
         centres = Outlines([np.asarray(label.outline) for label in sampled]).bounds.mean(axis=1)
         nearest_first = sorted(self._matchers, key=lambda v: self._matchers[v].distance(centres))
-        named = [viewpoint for viewpoint in nearest_first if viewpoint.camera.name == frame.camera]
+        named = [each for each in nearest_first if folded(each.camera.name) == folded(frame.camera)]
         return named[:1] + nearest_first[:_VIEWPOINTS_TRIED]

@@ -10,7 +10,7 @@ from django.core.files.storage import default_storage
 from occupancy.vision.drawing import draw_slots
 from occupancy.vision.errors import BadInput
 from occupancy.vision.frames import decode_frame, encode_jpeg
-from training.formats.recognition import read_dataset
+from training.formats.recognition import passed_over, read_dataset
 from training.jobs.reporting import ProgressWriter, finishing
 from training.labels.import_plan import ImportPlan, PlannedFrame
 from training.labels.store import new_files, relabel
@@ -24,7 +24,9 @@ _OVERLAY_PX = 960
 def perform(job: LabelImport) -> None:
     progress = ProgressWriter(job)
     progress("reading")
-    plan = ImportPlan(job.lot, read_dataset(uploaded_files(job)), job.viewpoint)
+    dataset = read_dataset(files := uploaded_files(job))
+    dataset.problems[:0] = passed_over(files, dataset)
+    plan = ImportPlan(job.lot, dataset, job.viewpoint)
     plan.work_out(lambda done, total: progress("checking", done, total))
     (_store if job.is_confirmed else _preview)(job, plan, progress)
 
