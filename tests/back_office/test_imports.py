@@ -10,6 +10,7 @@ from occupancy.vision.errors import BadInput
 from occupancy.vision.frames import decode_frame
 from occupancy.vision.layout import parse_layout
 from tests.support import lot
+from training.formats.words import time_in_name
 from training.labels.import_plan import ImportPlan
 from training.labels.store import as_dataset
 from training.labels.uploads import discard_old_uploads
@@ -155,6 +156,13 @@ def test_training_counts_days_by_the_lots_clock(installed, upload):
         "2026-03-01 19:00:00",
         "2026-03-02 03:00:00",
     ]
+
+
+def test_a_collected_frames_name_is_on_the_lots_clock_as_an_import_reads_it(installed):
+    Lot.objects.update(time_zone="Asia/Tokyo")
+    installed.show(lot.frame())
+    (frame,) = as_dataset(TrainingFrame.objects.all(), Label.objects.all())
+    assert time_in_name(frame.name) == frame.taken_at.replace(microsecond=0)
 
 
 def test_slot_names_alone_need_a_camera_when_there_are_several(installed, upload):

@@ -157,3 +157,18 @@ def test_files_that_storage_failed_to_delete_go_later(stocked, admin, settings):
     assert len(files(settings)) == 5
     enforce_retention(stocked.at(60))
     assert not files(settings)
+
+
+def test_so_does_the_file_of_a_frame_that_is_deleted_by_itself(
+    installed, admin, settings, django_capture_on_commit_callbacks
+):
+    installed.show(lot.frame())
+    url = f"{installed.api}/training-frames/{installed.lot.training_frames.get().pk}/"
+    with (
+        patch.object(default_storage, "delete", side_effect=OSError),
+        django_capture_on_commit_callbacks(execute=True),
+    ):
+        assert admin.delete(url).status_code == 204
+    assert len(files(settings)) == 1
+    enforce_retention(installed.at(60))
+    assert not files(settings)

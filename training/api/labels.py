@@ -26,6 +26,7 @@ from occupancy.vision.frames import inspect_frame
 from training.formats.dataset import CONDITIONS
 from training.labels import collection
 from training.labels.checking import ANSWERS, labels_to_check, record_answers
+from training.labels.discarding import discard_frame
 from training.labels.exporting import WRITERS, export_labels
 from training.models import CollectionSettings, Label, Source, Split, TrainingFrame
 
@@ -184,7 +185,7 @@ class Frames(
     serializer_class = FrameSerializer
 
     def perform_destroy(self, instance: TrainingFrame) -> None:
-        collection.erase_frame(instance)
+        discard_frame(instance)
 
     @extend_schema(responses=JPEG)
     @action(detail=True)

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from django.core.cache import cache
 from django.core.files.storage import default_storage
-from django.db import transaction
 from django.db.models import QuerySet, Sum
 
 from occupancy.models import Lot, Viewpoint
@@ -18,6 +17,7 @@ from occupancy.pipeline.masking import with_current_masks
 from occupancy.pipeline.states import locked_lot
 from occupancy.vision.arrays import Array
 from occupancy.vision.reading import state_of
+from training.labels.discarding import discard_frame
 from training.labels.store import NewFiles, digest_of, new_files
 from training.models import CollectionSettings, Label, Origin, Source, TrainingFrame
 
@@ -144,7 +144,7 @@ def _unsaved(
         received.frame.data,
         viewpoint=viewpoint,
         camera_name=viewpoint.camera.name,
-        name=f"{received.received_at:%Y-%m-%d_%H_%M_%S}.{suffix}",
+        name=f"{received.received_at.astimezone(lot.zone):%Y-%m-%d_%H_%M_%S}.{suffix}",
         taken_at=received.received_at,
         origin=origin,
     )
@@ -168,10 +168,5 @@ def make_room(lot: Lot, size_bytes: int) -> bool:
     excess = bytes_collected(lot) + size_bytes - CollectionSettings.of(lot).budget_mb * 2**20
     while excess > 0 and (oldest := unlabelled_frames(lot).first()):
         excess -= oldest.size_bytes
-        erase_frame(oldest)
+        discard_frame(oldest)
     return excess <= 0
-
-
-def erase_frame(frame: TrainingFrame) -> None:
-    frame.delete()
-    transaction.on_commit(lambda: default_storage.delete(frame.storage_key))

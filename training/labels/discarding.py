@@ -18,6 +18,12 @@ logger = logging.getLogger(__name__)
 BATCH = 200
 
 
+@transaction.atomic
+def discard_frame(frame: TrainingFrame) -> None:
+    frame.delete()
+    discard_file(frame.lot_id, frame.storage_key)
+
+
 def discard_frames(lot: Lot, frames: QuerySet[TrainingFrame]) -> bool:
     """One batch, with its labels. Whether more may remain. Call it with the lot locked."""
     keys = dict(frames.values_list("pk", "storage_key")[:BATCH])

@@ -8,8 +8,8 @@ from occupancy.pipeline.states import locked_lot
 from occupancy.vision.errors import BadInput
 from occupancy.vision.frames import inspect_frame
 from occupancy.vision.masks import Masks, masked
-from training.labels.collection import collected_frames, erase_frame
-from training.labels.discarding import discard_file
+from training.labels.collection import collected_frames
+from training.labels.discarding import discard_file, discard_frame
 from training.labels.store import digest_of, new_files
 from training.models import TrainingFrame
 
@@ -41,7 +41,7 @@ def _repaint(frame: TrainingFrame, masks: Masks) -> None:
         if not (row := lot.training_frames.filter(pk=frame.pk).first()):
             return
         if lot.training_frames.filter(digest=digest_of(data)).exists():
-            erase_frame(row)  # It differed from its twin only under the masks.
+            discard_frame(row)  # It differed from its twin only under the masks.
             return
         new = files.frame(lot, data)
         discard_file(lot.pk, row.storage_key)
