@@ -8,6 +8,7 @@ from occupancy.models import Role
 from occupancy.vision.model_file import ModelFile
 from occupancy.vision.reading import SlotReader
 from parkweb.celery import app
+from tests.support import migrated
 from tests.support.platform import Installed
 
 settings.register_profile(
@@ -19,6 +20,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_migrations(tmp_path_factory, worker_id):
+    own = tmp_path_factory.getbasetemp()
+    migrated.shared_folder = own if worker_id == "master" else own.parent
 
 
 @pytest.fixture(scope="session")

@@ -1,9 +1,11 @@
 """Every entry of the registry learns, saves, loads and predicts."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import timm
 import torch
 from torchvision.models import vgg
 
@@ -17,6 +19,8 @@ from training.learning.methods.registry import DEFAULT, METHODS
 from training.learning.methods.trainer import train_by_plan, train_model
 
 LEAST_PX = {"malexnet": 131, "alexnet": 63, "carnet": 52, "maps-handcrafted": 48}
+# Each kind of block once, by the start of a backbone's name.
+SHALLOW = {"resnet50": {"layers": (1, 1, 1, 1)}, "vit": {"depth": 2}, "deit": {"depth": 2}}
 
 
 def tiny_plan(method):
@@ -33,7 +37,13 @@ def tiny_plan(method):
 
 @pytest.fixture(autouse=True)
 def narrowed(monkeypatch):
-    """The widest layers would take most of the time, and noise would hide a loss's fall."""
+    """Wide and repeated layers would take most of the time, and noise would hide a loss's fall."""
+    create_model = timm.create_model
+
+    def shallow(name, **options):
+        return create_model(name, **SHALLOW.get(re.split("[._]", name)[0], {}), **options)
+
+    monkeypatch.setattr(timm, "create_model", shallow)
     monkeypatch.setattr(architectures, "WIDE", 64)
     monkeypatch.setattr(torch, "randn_like", torch.zeros_like)
     for depth in "DE":

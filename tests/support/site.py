@@ -2,12 +2,13 @@
 
 import json
 import re
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 
 import httpx
 from websockets.sync.client import connect
 
 from tests.support import lot
+from tests.support.migrated import sharing_migrations
 from tests.support.processes import (
     Parkweb,
     eventually,
@@ -24,10 +25,12 @@ class Site:
     def __init__(self, folder, stack, environment, services=(), workers=(ALL_QUEUES,)):
         self.folder, self._stack, self.processes = folder, stack, dict(services)
         self.environment = {"PARKWEB_DATA_DIR": str(folder / "data"), **environment}
-        self.server = self._start("web", "serve", "--port", free_port())
-        self.url = self.server.url
+        is_production = "DATABASE_URL" in environment
+        with nullcontext() if is_production else sharing_migrations(folder / "data"):
+            self.server = self._start("web", "serve", "--port", free_port())
+            self.url = self.server.url
         self.worker = None
-        if "DATABASE_URL" in environment:
+        if is_production:
             started = [self._start(f"worker for {q}", "worker", "--queues", q) for q in workers]
             self._start("scheduler", "scheduler").wait_for("Scheduling")
             for worker in started:
