@@ -21,6 +21,10 @@ test("a refusal names fields in words", () => {
   const fields = { "config.url": "No host.", interval_s: "Too short." };
   const detail = "config.url: No host. interval_s: Too short.";
   expect(readable({ detail, fields })).toBe("Address: No host. Interval: Too short.");
+  const twice = { detail: "password: Short. password: Common.", fields: { password: "Short." } };
+  expect(readable(twice)).toBe("Password: Short. Common.");
+  expect(readable({ detail: "camera_height_m: Too low" })).toBe("Camera height: Too low");
+  expect(readable({ detail: "my_lot.csv: Too long" })).toBe("my_lot.csv: Too long");
   expect(readable({ detail: "no such lot" })).toBe("No such lot");
   expect(readable({ detail: "a.jpg is empty" })).toBe("a.jpg is empty");
 });

@@ -26,6 +26,8 @@ export function count(number: number, noun: string): string {
   return `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 }
 
+const FIELD_NAMES: Record<string, string> = { url: "address", old_password: "current_password" };
+
 export interface Refusal {
   detail: string;
   fields?: Record<string, string>;
@@ -33,9 +35,14 @@ export interface Refusal {
 
 /** The API's sentence, with its fields named as a form names them. Rows keep their numbers. */
 export function readable({ detail, fields = {} }: Refusal): string {
-  const named = Object.keys(fields).reduce((text, path) => {
-    const name = path.replace(/^config\./, "").replace(/^url$/, "address");
-    return text.replace(`${path}: `, () => `${label(name.replace(/_(s|m|mb)$/, ""))}: `);
+  // A document's fault has no `fields`, and only starts with its path.
+  const leading = detail.match(/^[a-z]+(?:_[a-z]+)+(?=: )/) ?? [];
+  const named = [...Object.keys(fields), ...leading].reduce((text, path) => {
+    const field = path.replace(/^config\./, "");
+    const name = FIELD_NAMES[field] ?? field;
+    const [before, ...faults] = text.split(`${path}: `);
+    if (!faults.length) return text;
+    return `${before}${label(name.replace(/_(s|m|mb)$/, ""))}: ${faults.join("")}`;
   }, detail);
   return named.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
 }

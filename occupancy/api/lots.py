@@ -140,7 +140,12 @@ class Levels(LotScopedViewSet, viewsets.ModelViewSet[Level]):
 
 
 class MembershipSerializer(KeyedSerializer):
-    username = serializers.SlugRelatedField("username", source="user", queryset=User.objects.all())
+    username = serializers.SlugRelatedField(
+        "username",
+        source="user",
+        queryset=User.objects.all(),
+        error_messages={"does_not_exist": "No account has this name. Send an invitation instead."},
+    )
     role = RoleField()
 
     class Meta:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.conf import settings
-from django.db.models import Count
+from django.db.models import Count, Max
 
 from occupancy.models import Camera, Viewpoint
 from parkweb.celery import app
@@ -60,9 +60,12 @@ def _queues(processes: list[heartbeats.Report]) -> list[Queue]:
 
 
 def _cameras() -> dict[str, int]:
-    counts = dict.fromkeys(("working", "faulty", "offline", "disabled"), 0)
-    for is_on, is_offline, fault in Camera.objects.values_list("is_enabled", "is_offline", "fault"):
-        state = "offline" if is_offline else "faulty" if fault else "working"
+    counts = dict.fromkeys(("working", "waiting", "faulty", "offline", "disabled"), 0)
+    cameras = Camera.objects.annotate(read_at=Max("viewpoints__read_at"))
+    rows = cameras.values_list("is_enabled", "is_offline", "fault", "read_at")
+    for is_on, is_offline, fault, read_at in rows:
+        sound = "working" if read_at else "waiting"
+        state = "offline" if is_offline else "faulty" if fault else sound
         counts[state if is_on else "disabled"] += 1
     return counts
 

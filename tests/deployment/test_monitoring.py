@@ -58,6 +58,7 @@ def test_metrics_and_the_status_tell_of_frames_queues_stages_and_errors(
 
     total = scrape()
     assert (total("views", state="stale"), total("views", state="never_read")) == (1, 1)
+    assert (total("cameras", state="working"), total("cameras", state="waiting")) == (1, 1)
     assert total("frame_age_seconds", statistic="oldest") >= 500
     assert total("queue_depth", queue="inference") >= 1
     assert total("stage_seconds_count", stage="failing") == 1

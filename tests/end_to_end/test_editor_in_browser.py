@@ -219,7 +219,9 @@ def test_on_a_phone_pages_say_that_they_load_fail_or_are_empty_and_recover_unask
     page.unroute_all()
     expect(page.get_by_text("This lot has no cameras yet")).to_be_visible()
 
+    site.call("POST", "lots/bare/cameras", {"name": "Gate"})
     for path, words in {
+        "/lots/bare/calibration/": "Waiting for slots",
         "/lots/bare/label/": "Nothing to check right now",
         "/lots/bare/model/": "This lot is read by the shipped model",
         "/tokens/": "Site administrator",
@@ -230,3 +232,9 @@ def test_on_a_phone_pages_say_that_they_load_fail_or_are_empty_and_recover_unask
         page.goto(site.url + path)
         expect(page.get_by_text(words)).to_be_visible()
         assert not faults_of(page), path
+
+    page.goto(f"{site.url}/lots/bare/setup/#members")
+    expect(page.get_by_role("heading", name="Members")).to_be_in_viewport()
+    page.get_by_label("Username").fill("nobody")
+    button(page, "Add member").click()
+    expect(page.get_by_role("alert")).to_contain_text("No account has this name")

@@ -24,11 +24,12 @@ const PROGRESS = {
   in_doubt: ["warn", "Not settled: no parking is judged"],
   working: ["plain", "Working…"],
   no_frame: ["warn", "Waiting for a frame"],
+  no_slots: ["warn", "Waiting for slots"],
 } as const;
 
 interface Calibration {
   hints: Record<keyof typeof MEASURES, number | null> & { points: [Point, Point][] };
-  progress: keyof typeof PROGRESS;
+  progress: Exclude<keyof typeof PROGRESS, "no_slots">;
   doubt: string | null;
   camera_height_m: number | null;
   error_px: number | null;
@@ -72,7 +73,8 @@ function Calibrating({ calibration, save, ...props }: Props) {
   const outlines = viewpoint.slots.map(({ polygon }) => inPixels(polygon));
   const level = map.levels.find(({ key }) => key === viewpoint.level) ?? map.levels[0];
   const plan = map.slots.flatMap((s) => (s.level === level?.key && s.outline ? [s.outline] : []));
-  const [tone, verdict] = PROGRESS[calibration.progress];
+  const needsSlots = !outlines.length && !hints.points.length;
+  const [tone, verdict] = PROGRESS[needsSlots ? "no_slots" : calibration.progress];
 
   async function submit(values: Record<string, string>) {
     const spots = isMatching ? scaled(inFrame, 1 / width, 1 / height) : [];
@@ -126,7 +128,18 @@ function Calibrating({ calibration, save, ...props }: Props) {
         <p role="status">
           <Badge tone={tone}>{verdict}</Badge>
         </p>
-        {calibration.doubt && <p class="notice warn">{calibration.doubt}</p>}
+        {needsSlots ? (
+          <p class="muted">
+            Calibration measures the ground, for the plan and for parking alerts. It runs by itself
+            once you{" "}
+            <a href={`/lots/${props.lot.slug}/editor/?viewpoint=${viewpoint.key}`}>
+              draw the slots
+            </a>
+            .
+          </p>
+        ) : (
+          calibration.doubt && <p class="notice warn">{calibration.doubt}</p>
+        )}
         {calibration.camera_height_m !== null && (
           <>
             <dl class="facts">
@@ -135,11 +148,13 @@ function Calibrating({ calibration, save, ...props }: Props) {
               <dt>Misfit</dt>
               <dd>{calibration.error_px?.toFixed(1)} px</dd>
               <dt>Refined with</dt>
-              <dd>{count(calibration.vehicles, "vehicle")}</dd>
+              <dd>
+                {calibration.vehicles ? count(calibration.vehicles, "vehicle") : "No vehicles yet"}
+              </dd>
             </dl>
             <p class="muted">
               The grid should lie flat and follow the painted lines. The box should look like a car
-              standing upright in its slot.
+              standing upright in its slot. If not, enter what you have measured.
             </p>
           </>
         )}
@@ -236,6 +251,7 @@ function PointList({ inFrame, onPlan, setOnPlan, remove }: PointListProps) {
               key={axis}
               type="number"
               step="any"
+              placeholder={axis ? "Down" : "Right"}
               aria-label={`Point ${index + 1}, metres ${axis ? "down" : "right"}`}
               value={onPlan[index] ? Number(onPlan[index][axis].toFixed(2)) : ""}
               onChange={({ currentTarget }) => type(index, axis, currentTarget.valueAsNumber)}

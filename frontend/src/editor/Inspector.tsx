@@ -180,7 +180,13 @@ export function Summary({ draft, findings }: { draft: Draft; findings: Findings 
         <b>{count(slots.length, "slot")}</b>
         {read.length > 0 && `: ${free} free, ${read.length - free} occupied`}
       </p>
-      {!slots.length && <p class="muted">Find slots, draw a row, or import a layout.</p>}
+      {!draft.shapes.length && <p class="muted">Find slots, draw a row, or import a layout.</p>}
+      {slots.length > 0 && !draft.shapes.some(({ type }) => type === "area") && (
+        <p class="muted">
+          Any vehicle in view that is parked in no slot raises an alert. If the camera also sees a
+          street or other bays, draw a <b>Lot area</b>.
+        </p>
+      )}
       {[...problems].map(([text, shapes]) => (
         <button key={text} type="button" class="notice warn" onClick={() => draft.choose(shapes)}>
           <b>

@@ -18,7 +18,7 @@ interface Search {
 
 export function Proposals({ url, draft }: { url: string; draft: Draft<Base> }) {
   const action = useAction();
-  const [note, setNote] = useState("");
+  const [last, setLast] = useState<{ frames: number; isEmpty: boolean }>();
   // Drawing goes on during a search.
   const latest = useRef(draft);
   latest.current = draft;
@@ -27,7 +27,7 @@ export function Proposals({ url, draft }: { url: string; draft: Draft<Base> }) {
   const [those, which] = some.length ? [some, `${some.length} selected`] : [all, "all"];
 
   async function find() {
-    setNote("");
+    setLast(undefined);
     let search = await call<Search>("POST", `${url}/proposals/`);
     while (search.progress === "working") {
       await new Promise((resolve) => setTimeout(resolve, POLL_MS));
@@ -38,10 +38,7 @@ export function Proposals({ url, draft }: { url: string; draft: Draft<Base> }) {
     const drawn = shapes.filter(({ type }) => type !== "proposal");
     const found = proposed(search.rows, base, drawn);
     if (found.length) change([...drawn, ...found]);
-    const frames = count(search.frames, "frame");
-    const advice = "It finds most by day, on a camera that has run for some hours with no slots.";
-    if (!found.length) setNote(`No new slots were found in ${frames}. ${advice}`);
-    else if (search.frames < FEW_FRAMES) setNote(`These come from only ${frames}. ${advice}`);
+    setLast({ frames: search.frames, isEmpty: !found.length });
   }
 
   return (
@@ -76,9 +73,11 @@ export function Proposals({ url, draft }: { url: string; draft: Draft<Base> }) {
           {action.busy && <Loading>Looking…</Loading>}
         </div>
       )}
-      {note && (
+      {last && (last.isEmpty || (all.length > 0 && last.frames < FEW_FRAMES)) && (
         <p class="muted" role="status">
-          {note}
+          {last.isEmpty ? "No new slots were found in" : "These come from only"}{" "}
+          {count(last.frames, "frame")}. The search does best by day, once a camera with no slots
+          has run for some hours.
         </p>
       )}
       <Problem message={action.error} />

@@ -1,6 +1,7 @@
+import { useEffect } from "preact/hooks";
 import { ParkingSettingsForm } from "../alerts/ParkingSettings";
 import { call } from "../api";
-import { Field, Form } from "../components/Form";
+import { Field, Form, TimeZoneField } from "../components/Form";
 import { Tabs } from "../components/Tabs";
 import { RetentionForm } from "../desk/RetentionForm";
 import { LimitsForm } from "../notices/LimitsForm";
@@ -15,12 +16,25 @@ const SECTIONS = [
   { id: "lot", name: "Lot", Body: LotForm },
   { id: "members", name: "Members", Body: Members },
   { id: "drivers", name: "For drivers", Body: ListingForm },
-  { id: "parking", name: "Bad parking", Body: ParkingSettingsForm },
+  { id: "parking", name: "Parking alerts", Body: ParkingSettingsForm },
   { id: "limits", name: "Time limits", Body: LimitsForm },
   { id: "retention", name: "Retention", Body: RetentionForm },
 ];
 
+/** Holds the section that the address names in view while the others load, until a person acts. */
+function followAddress() {
+  const section = document.getElementById(location.hash.slice(1));
+  if (!section) return;
+  const observer = new ResizeObserver(() => section.scrollIntoView());
+  observer.observe(document.body);
+  const stop = () => observer.disconnect();
+  for (const act of ["pointerdown", "wheel", "keydown"])
+    addEventListener(act, stop, { once: true });
+  return stop;
+}
+
 export function SetupTab(props: TabProps) {
+  useEffect(followAddress, []);
   return (
     <div class="setup">
       <Tabs
@@ -48,6 +62,7 @@ function LotForm({ lot, api, reloadLot }: TabProps) {
         <Field label="Name">
           <input name="name" required maxLength={120} defaultValue={lot.name} />
         </Field>
+        <TimeZoneField zone={lot.time_zone} />
         <Field label="Counts and states are">
           <select name="is_public" key={lot.is_public}>
             {[lot.is_public, !lot.is_public].map((isPublic) => (

@@ -5,6 +5,8 @@ const STEPS = [1, 10, 100, 1e3, 1e4, 1e5].flatMap((step) => [step, 2 * step, 5 *
 const LINE = { width: 2, points: { show: false } };
 const OPTIONS: ChartOptions = {
   height: 170,
+  legend: { live: false },
+  cursor: { show: false },
   scales: {
     x: { time: false },
     y: { range: (_, __, max) => [0, max || 1] },
@@ -25,7 +27,7 @@ const OPTIONS: ChartOptions = {
 export function Curve({ name, points }: { name: string; points: CurvePoint[] }) {
   return (
     <figure class="curve">
-      <figcaption>The {name} network, on its training batches</figcaption>
+      <figcaption>The {name} network, step by step on its training batches</figcaption>
       <Chart
         label="Loss and accuracy at each step"
         options={OPTIONS}

@@ -1,4 +1,3 @@
-import { zipSync } from "fflate";
 import { useState } from "preact/hooks";
 import { call, get } from "../api";
 import { Field, FileButton } from "../components/Form";
@@ -9,8 +8,10 @@ import type { TabProps } from "../pages/LotPage";
 import type { LotMap } from "../types";
 import { JobProgress, useJobs } from "./jobs";
 import { isUnfinished, type Job } from "./types";
+import { zipped } from "./zipping";
 
 const MAX_LOOSE_FILES = 500;
+const MAX_UPLOAD_GB = 2;
 const COUNTS = {
   frames: "Frames",
   free: "Free",
@@ -30,29 +31,24 @@ type Report = Record<keyof typeof COUNTS, number> & {
 };
 type Import = Job<Report> & { name: string; is_confirmed: boolean };
 
-/** A form carries no folder names, and some formats need them. */
-async function zipped(files: File[]): Promise<File> {
-  const entries: Record<string, Uint8Array> = {};
-  for (const file of files)
-    entries[file.webkitRelativePath || file.name] = new Uint8Array(await file.arrayBuffer());
-  const name = files[0]?.webkitRelativePath.split("/")[0] || "files";
-  return new File([zipSync(entries, { level: 0 }) as BlobPart], `${name}.zip`);
-}
-
 export function ImportTab({ lot, api, live }: TabProps) {
   const imports = useJobs<Import>(`${api}/imports/`, "import", live);
   const viewpoints = useLoaded(`${api}/map/`, get<LotMap>).data?.viewpoints ?? [];
   const [viewpoint, setViewpoint] = useState("");
-  const [sent, setSent] = useState<number>();
+  const [step, setStep] = useState({ name: "", share: 0 });
+  const progressOf = (name: string) => (share: number) => setStep({ name, share });
   const action = useAction();
   const upload = (files: File[]) =>
     action.run(async () => {
-      setSent(undefined);
+      if (files.reduce((sum, { size }) => sum + size, 0) > MAX_UPLOAD_GB * 2 ** 30)
+        throw new Error(`An upload can be ${MAX_UPLOAD_GB} GB. Import these in parts.`);
+      setStep({ name: "Starting", share: 0 });
       const form = new FormData();
       const pack = files.length > MAX_LOOSE_FILES || files[0]?.webkitRelativePath;
-      for (const file of pack ? [await zipped(files)] : files) form.append("files", file);
+      const sending = pack ? [await zipped(files, progressOf("Packing the files"))] : files;
+      for (const file of sending) form.append("files", file);
       if (viewpoint) form.append("viewpoint", viewpoint);
-      await call("POST", `${api}/imports/`, form, setSent).then(imports.reload);
+      await call("POST", `${api}/imports/`, form, progressOf("Uploading")).then(imports.reload);
     });
   return (
     <>
@@ -86,9 +82,7 @@ export function ImportTab({ lot, api, live }: TabProps) {
             Choose a folder
           </FileButton>
         </div>
-        {action.busy && (
-          <Progress share={sent}>{sent === undefined ? "Packing the files" : "Uploading"}</Progress>
-        )}
+        {action.busy && <Progress share={step.share}>{step.name}</Progress>}
         <Problem message={action.error} />
       </section>
       <When loaded={imports}>
@@ -158,7 +152,7 @@ function ImportCard({
           </button>
         )}
         <button type="button" onClick={() => send("DELETE")}>
-          {imported ? "Dismiss" : "Discard"}
+          {imported || job.error ? "Dismiss" : "Discard"}
         </button>
       </header>
       {isUnfinished(job) && <JobProgress job={job} />}

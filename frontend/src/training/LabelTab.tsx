@@ -15,6 +15,15 @@ const CONDITIONS = [
 ];
 const ENOUGH_LABELS = 300;
 const ANSWER_KEYS: Record<string, Answer> = { f: "free", o: "occupied", x: "cannot_tell" };
+const KEYS = {
+  Arrows: "move",
+  Space: "flip",
+  F: "free",
+  O: "occupied",
+  X: "cannot tell",
+  Z: "undo",
+  Enter: "confirm",
+};
 const flipped = (crop: Crop): Answer => (crop.answer === "free" ? "occupied" : "free");
 
 export function LabelTab({ lot, api }: TabProps) {
@@ -61,10 +70,18 @@ export function LabelTab({ lot, api }: TabProps) {
           <span class="grow">
             <b role="status">{labelled !== undefined && `${count(labelled, "label")} so far.`}</b>{" "}
             <span class="muted">
-              Flip the wrong ones and confirm. <a href={`/lots/${lot.slug}/model/`}>Retrain</a>{" "}
+              Click the wrong ones to flip them, then confirm.{" "}
+              <a href={`/lots/${lot.slug}/model/`}>Retrain</a>{" "}
               {(labelled ?? 0) < ENOUGH_LABELS ? `at about ${ENOUGH_LABELS}` : "when you like"}.
             </span>
           </span>
+          <button
+            type="button"
+            disabled={!current}
+            onClick={() => work.answer(cursor, "cannot_tell", cursor + 1)}
+          >
+            Cannot tell
+          </button>
           <button type="button" disabled={!work.canUndo || work.busy} onClick={work.undo}>
             Undo
           </button>
@@ -94,7 +111,7 @@ export function LabelTab({ lot, api }: TabProps) {
                   <b class="grow">{label(crop.answer)}</b>
                   {crop.answer === modelsAnswer(crop)
                     ? percent(Math.max(crop.p_occupied, 1 - crop.p_occupied), 0)
-                    : "edited"}
+                    : crop.answer !== "cannot_tell" && "edited"}
                 </span>
               </button>
             ))}
@@ -123,16 +140,15 @@ export function LabelTab({ lot, api }: TabProps) {
               <button type="button" onClick={() => ask(current.key)}>
                 Why?
               </button>
-              <button type="button" onClick={() => work.answer(cursor, "cannot_tell", cursor + 1)}>
-                Cannot tell
-              </button>
             </div>
             <FrameTags api={api} frame={current.frame} onTag={work.tag} />
-            <p class="muted wide-only keys">
-              <kbd>Arrows</kbd> move, <kbd>Space</kbd> flips, <kbd>F</kbd> free, <kbd>O</kbd>{" "}
-              occupied, <kbd>X</kbd> cannot tell, <kbd>Enter</kbd> confirms the page, <kbd>Z</kbd>{" "}
-              undoes.
-            </p>
+            <ul class="muted wide-only keys">
+              {Object.entries(KEYS).map(([key, does]) => (
+                <li key={key}>
+                  <kbd>{key}</kbd> {does}
+                </li>
+              ))}
+            </ul>
           </section>
         )}
         {summary.data && <Budget api={api} summary={summary.data} reload={summary.reload} />}

@@ -55,7 +55,8 @@ export function ModelTab({ lot, api, live }: TabProps) {
             {labels === 0
               ? "With no labels, retraining learns from the model's own sure readings"
               : `Retraining learns from your ${labels ? count(labels, "label") : "labels"}`}
-            , and takes about a minute. The result goes live by itself only if it tests better.{" "}
+            {choice.method === DEFAULT_CHOICE.method && ", and takes a minute or two"}. The result
+            goes live by itself only if it tests better.{" "}
             <a href={`/lots/${lot.slug}/label/`}>Label some crops</a>
           </p>
         </span>
@@ -105,13 +106,11 @@ export function ModelTab({ lot, api, live }: TabProps) {
                     <button type="button" onClick={() => ask(version.number)}>
                       Why?
                     </button>
-                    <button
-                      type="button"
-                      disabled={version.run === (openedRun ?? latest?.key)}
-                      onClick={() => showReport(version)}
-                    >
-                      Report
-                    </button>
+                    {version.run !== (openedRun ?? latest?.key) && (
+                      <button type="button" onClick={() => showReport(version)}>
+                        Report
+                      </button>
+                    )}
                     <a class="button" href={`${api}/models/${version.number}/file/`}>
                       Download
                     </a>

@@ -11,19 +11,26 @@ function verdictText({ verdict, promoted, overall, compared_with }: RunReport): 
   const score = `${count(overall.candidate.errors, "error")} against ${overall.active.errors}`;
   switch (verdict) {
     case "better":
-      return `Better than ${rival}: ${score}.${promoted ? " It was put in use." : ""}`;
+      return `Better than ${rival}: ${score}.${promoted ? " It went live." : ""}`;
     case "worse":
-      return `Worse than ${rival}: ${score}. It was not put in use. Check the mistakes below for wrong labels.`;
+      return `Worse than ${rival}: ${score}. It did not go live by itself. Check the mistakes below for wrong labels.`;
     case "no_clear_difference":
-      return `No clear difference from ${rival}: ${score}. It was not put in use.`;
+      return `No clear difference from ${rival}: ${score}. It did not go live by itself.`;
     default:
-      return `Too little evidence to compare it with ${rival}, so it was not put in use. There are ${count(overall.candidate.total, "test label")}; it takes 50, with 5 of each state. Label about 300 crops and retrain.`;
+      return `Too little evidence to compare it with ${rival}, so it did not go live by itself. There are ${count(overall.candidate.total, "test label")}; it takes 50, with 5 of each state. Label about 300 crops and retrain.`;
   }
 }
 
 const MEASURES: [string, (score: Score) => string | number][] = [
   ["Accuracy", (score) => percent(score.accuracy)],
-  ["95% interval", (score) => score.accuracy_interval.map((end) => percent(end)).join(" – ")],
+  [
+    "95% interval",
+    (score) =>
+      score.accuracy_interval
+        .map((end) => percent(end))
+        .join("–")
+        .replace("%", ""),
+  ],
   ["F1", (score) => score.f1?.toFixed(3) ?? "–"],
   ["Cars read as free", (score) => percent(score.false_free_rate)],
 ];
@@ -56,8 +63,10 @@ export function Report({
         </p>
       )}
       <p class="muted">
-        Trained on {count(trained_on.labels, "label")} from people and{" "}
-        {trained_on.model_labelled.toLocaleString()} model-labelled crops.
+        Trained on {count(trained_on.labels, "label")} from people
+        {trained_on.model_labelled > 0 &&
+          ` and ${count(trained_on.model_labelled, "model-labelled crop")}`}
+        .
         {overall.candidate.total > 0 &&
           ` Tested on ${count(overall.candidate.total, "label")} from ${report.held_out} that it did not train on.`}
         {trained_on.shortened &&
@@ -86,7 +95,10 @@ export function Report({
       )}
       {report.mistakes.length > 0 && (
         <>
-          <h3>Its mistakes: crops that were labelled the other way</h3>
+          <h3>Its mistakes</h3>
+          <p class="muted">
+            Each was labelled the other way. Choose one to see why it was read so.
+          </p>
           <div class="crops">
             {report.mistakes.map((mistake) => (
               <button
@@ -100,10 +112,7 @@ export function Report({
                   alt={`Slot ${mistake.slot}`}
                   loading="lazy"
                 />
-                <span class="row">
-                  <span class="grow">Read {mistake.occupied ? "free" : "occupied"}</span>
-                  <b>Why?</b>
-                </span>
+                <span class="row">Read {mistake.occupied ? "free" : "occupied"}</span>
               </button>
             ))}
           </div>

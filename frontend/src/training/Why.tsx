@@ -47,7 +47,7 @@ export function Why({ api, crop, version, close }: Props) {
     <dialog ref={dialog} class="card why" aria-label="Why this reading" onClose={close}>
       <div class="stack">
         <header class="row">
-          <h2 class="grow">Why this reading</h2>
+          <h2 class="grow">Why?</h2>
           <Choice
             aria-label="Model"
             value={number}

@@ -8,7 +8,7 @@ import { isUnfinished, type Job, type JobMessage } from "./types";
 
 const STAGES: Record<string, string> = {
   starting: "Starting",
-  reading: "Reading the files",
+  reading: "Reading the frames and labels",
   checking: "Checking the frames",
   storing: "Storing the frames",
   quick: "Tuning the quick network",
