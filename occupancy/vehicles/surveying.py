@@ -180,7 +180,8 @@ class _Surveyor:
                 footprint=each.footprint,
                 window=window,
                 slots=[self.ground.slots[index] for index in each.slots],
-                violates=each.violation is not None if each.judged else None,
+                # Beyond the area it does no wrong, which ends an alert from before that was drawn.
+                violates=bool(each.violation) if each.judged or each.is_beyond_area else None,
             )
             for each, window in zip(vehicles, self.camera.to_image(waists), strict=True)
         ]

@@ -46,6 +46,7 @@ class JudgedVehicle:
     violation: Violation | None
     overhang_m: float
     """How far it reaches beyond its slot's lines; 0 outside every slot."""
+    is_beyond_area: bool = False
 
     def doubted(self) -> "JudgedVehicle":
         return replace(self, judged=False, violation=None)
@@ -125,8 +126,9 @@ def _judged(found: _Seen, site: Site, rules: Rules, unjudged: dict[int, Reason])
     # A car that reaches into a slot which the frame cuts may lie within the part that is not seen.
     seen = set(slots) - set(unjudged) if slots else unjudged.keys().isdisjoint(shares)
     judged = watched and seen and is_plain and is_clear and not site.calibration.doubt
+    is_beyond = not watched and site.area is not None
     return JudgedVehicle(
-        vehicle, footprint, slots, bool(judged), violation if judged else None, overhang
+        vehicle, footprint, slots, bool(judged), violation if judged else None, overhang, is_beyond
     )
 
 

@@ -353,6 +353,15 @@ def test_a_new_mask_is_painted_on_earlier_pictures_of_alerts_and_audits(installe
     assert (Alert.objects.get().picture_key, files()) == ("", []), "its place is no longer known"
 
 
+def test_drawing_the_area_closes_the_alerts_beyond_it(installed, admin):
+    show(installed, IN_THE_AISLE, 0, 30, 60)
+    assert Alert.objects.ongoing().get().kind == "outside"
+    url = f"{installed.api}/viewpoints/{installed.viewpoint.pk}/layout/"
+    admin.put(url, lot.layout() | {"area": [[0, 0], [0.1, 0], [0, 0.1]]}, "json")
+    show(installed, IN_THE_AISLE, *range(90, 300, 30))
+    assert Alert.objects.get().closed_at
+
+
 def test_each_no_parking_zone_keeps_its_own_hours_through_edits(installed, admin):
     def draw(*zones):
         url = f"{installed.api}/viewpoints/{installed.viewpoint.pk}/layout/"

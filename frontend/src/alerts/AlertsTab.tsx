@@ -11,6 +11,7 @@ import { Coverage } from "./Coverage";
 import { ALERT_KINDS, type Alert } from "./types";
 
 const PAGE_SIZE = 24;
+const MANY_OUTSIDE = 5;
 const STATUSES = {
   open: "Open",
   new: "New",
@@ -35,7 +36,7 @@ const newestFirst = (alerts: Alert[]) =>
   );
 
 export function AlertsTab(props: TabProps) {
-  const { lot, api, live } = props;
+  const { lot, api, live, openAlerts } = props;
   const [filters, setFilters] = useState(OPEN_ONES);
   const [showsFilters, setShowsFilters] = useState(false);
   const { from, to, ...plain } = filters;
@@ -92,6 +93,18 @@ export function AlertsTab(props: TabProps) {
           <input placeholder="Any" maxLength={40} {...bound("slot")} />
         </Field>
       </search>
+      {openAlerts.filter(({ kind }) => kind === "outside").length >= MANY_OUTSIDE && (
+        <p class="notice">
+          Many vehicles stand outside any slot. If they are on a street, or in bays that have no
+          outline,{" "}
+          {lot.role === "admin" ? (
+            <a href={`/lots/${lot.slug}/editor/`}>draw the lot's area or the missing slots</a>
+          ) : (
+            "the lot's admin can draw its area or the missing slots"
+          )}
+          . Their alerts then close.
+        </p>
+      )}
       <When loaded={alerts}>
         {({ results }) =>
           results.length || dismissed.length ? (
