@@ -11,6 +11,7 @@ _TITLES: dict[str, str] = {
 
 def title_of(alert: Alert) -> str:
     title = _TITLES.get(alert.kind, alert.kind.replace("_", " ").capitalize())
-    slots, near = ", ".join(slot.name for slot in alert.slots.all()), alert.details.get("near")
-    where = slots or (f"near {near}" if near else alert.camera and alert.camera.name)
+    names, near = [slot.name for slot in alert.slots.all()], alert.details.get("near")
+    slots = names and f"slot{'s' * (len(names) > 1)} {', '.join(names)}"
+    where = slots or (f"near slot {near}" if near else alert.camera and alert.camera.name)
     return f"{title} ({where})" if where else title

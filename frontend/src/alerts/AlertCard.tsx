@@ -14,7 +14,8 @@ const TONES: Record<Alert["status"], Tone> = {
 const WITHOUT_CAMERA: Alert["kind"][] = ["overstay", "nearly_full", "site_down"];
 
 export function titleOf({ kind, slots, camera_name, details }: Alert): string {
-  const where = slots.join(", ") || (details.near ? `near slot ${details.near}` : camera_name);
+  const named = slots.length > 0 && `${slots.length > 1 ? "slots" : "slot"} ${slots.join(", ")}`;
+  const where = named || (details.near ? `near slot ${details.near}` : camera_name);
   return `${ALERT_KINDS[kind] ?? label(kind)}${where ? `: ${where}` : ""}`;
 }
 

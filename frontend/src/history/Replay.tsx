@@ -7,7 +7,7 @@ import { tally } from "../live/stream";
 import { PlanView } from "../map/views";
 import type { LotMap } from "../types";
 import { DayField } from "./DayField";
-import { clock, dayIn, statesAt } from "./days";
+import { clock, dayIn, firstSeen, statesAt } from "./days";
 import type { ReplayedDay } from "./types";
 
 const STEP_S = 60;
@@ -51,7 +51,7 @@ export function Replay(props: Props) {
 function Player({ api, zone, map, day }: Props & { day: ReplayedDay }) {
   const start = Date.parse(day.start);
   const last = (Date.parse(day.end) - start) / 1000 - 1;
-  const [second, setSecond] = useState(0);
+  const [second, setSecond] = useState(() => firstSeen(day));
   const [isPlaying, setPlaying] = useState(false);
   const [selected, select] = useState<string>();
   useEffect(() => {
@@ -62,7 +62,7 @@ function Player({ api, zone, map, day }: Props & { day: ReplayedDay }) {
     return () => clearTimeout(timer);
   }, [isPlaying, second, last]);
   function playOrPause() {
-    if (second >= last) setSecond(0);
+    if (second >= last) setSecond(firstSeen(day));
     setPlaying(!isPlaying);
   }
 

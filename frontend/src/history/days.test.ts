@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { dayIn, daysAfter, statesAt, ticksAmong } from "./days";
+import { dayIn, daysAfter, firstSeen, statesAt, ticksAmong } from "./days";
 import type { ReplayedDay } from "./types";
 
 test("days are the lot's own", () => {
@@ -23,6 +23,7 @@ test("replay shows the slots that existed at that second", () => {
   expect([...statesAt(day, 9)]).toEqual([[1, "free"]]);
   expect(statesAt(day, 10).size).toBe(2);
   expect([...statesAt(day, 20)]).toEqual([[2, "occupied"]]);
+  expect([firstSeen(day), firstSeen({ ...day, states: { 1: "unknown" } })]).toEqual([0, 10]);
 });
 
 test("a long period has its ticks on the first of the month", () => {

@@ -31,6 +31,13 @@ export function statesAt(day: ReplayedDay, second: number): Map<number, State> {
   );
 }
 
+/** Cameras may see nothing at night, so a replay starts when some slot is first known. */
+export function firstSeen({ states, changes }: ReplayedDay): number {
+  const isKnown = (state: string) => state === "free" || state === "occupied";
+  if (Object.values(states).some(isKnown)) return 0;
+  return changes.find(([, , state]) => isKnown(state))?.[0] ?? 0;
+}
+
 const ROUND_TIMES = [/T/, /T..:00/, /T(00|06|12|18):00/, /T00:00/, /-01T00:00/];
 
 /** The round ones of these local times. uPlot's own ticks slip at the browser's clock changes. */

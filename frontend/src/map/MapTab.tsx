@@ -80,6 +80,22 @@ function LiveMap({ lot, api, live, map, openAlerts }: TabProps & { map: LotMap }
         <section class="card stack" aria-label="Counts">
           <Counts tally={tallyOf(map.slots)} />
         </section>
+        {slot && marked ? (
+          <ClosingPanel {...{ api, slot, marked, mark, stateOf }} slots={map.slots} />
+        ) : slot ? (
+          <SlotPanel
+            key={slot.key}
+            snapshots={live.snapshots}
+            startClosing={() => mark(new Set([slot.id]))}
+            api={api}
+            slot={slot}
+            state={stateOf(slot.id)}
+            role={lot.role}
+            unjudged={surveys.length ? unjudged.get(slot.id) : undefined}
+            frameAt={Math.max(0, ...showing.map(({ key }) => live.frames[key] ?? 0))}
+            close={() => select(undefined)}
+          />
+        ) : null}
         {openAlerts.length > 0 && (
           <a class="card alert-links" href={`/lots/${lot.slug}/alerts/`}>
             <h2>{count(openAlerts.length, "open alert")}</h2>
@@ -117,22 +133,7 @@ function LiveMap({ lot, api, live, map, openAlerts }: TabProps & { map: LotMap }
             )}
           </section>
         )}
-        {slot && marked ? (
-          <ClosingPanel {...{ api, slot, marked, mark, stateOf }} slots={map.slots} />
-        ) : slot ? (
-          <SlotPanel
-            key={slot.key}
-            snapshots={live.snapshots}
-            startClosing={() => mark(new Set([slot.id]))}
-            api={api}
-            slot={slot}
-            state={stateOf(slot.id)}
-            role={lot.role}
-            unjudged={surveys.length ? unjudged.get(slot.id) : undefined}
-            frameAt={Math.max(0, ...showing.map(({ key }) => live.frames[key] ?? 0))}
-            close={() => select(undefined)}
-          />
-        ) : (
+        {!slot && (
           <p class="muted map-hint">
             {map.slots.length
               ? "Select a slot for its picture and timeline."

@@ -94,7 +94,6 @@ export function SlotPanel(props: Props) {
           </dd>
         </dl>
       </div>
-      {timeline.data && <Timeline timeline={timeline.data} />}
       {role !== "viewer" && (
         <div class="row slot-actions">
           {correction ? (
@@ -143,6 +142,7 @@ export function SlotPanel(props: Props) {
         </p>
       )}
       {is_blocked && <p class="notice warn">A badly parked vehicle blocks this slot.</p>}
+      {timeline.data && <Timeline timeline={timeline.data} />}
       {unjudged && <p class="muted">Parking here is not judged: {unjudged}.</p>}
       {role === "admin" ? (
         <Choice

@@ -102,9 +102,15 @@ function Choices(props: { stored: Subscription; lots: Options; reload: () => Pro
   const zones = new Set([draft.time_zone, "UTC", ...Intl.supportedValuesOf("timeZone")]);
   return (
     <form class="card stack" onSubmit={(event) => form.save(event, guessed)}>
-      <div class="row fields">
+      <div class="row fields addressing">
         <Field label="Your email address">
-          <input type="email" maxLength={254} autocomplete="email" {...bound("email")} />
+          <input
+            type="email"
+            required={draft.pace !== "off"}
+            maxLength={254}
+            autocomplete="email"
+            {...bound("email")}
+          />
         </Field>
         <Field label="Send emails">
           <Choice options={Object.entries(PACES)} {...bound("pace")} />
