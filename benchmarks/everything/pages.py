@@ -21,9 +21,9 @@ PAGES = {
 }
 # Clocks on a page change only text, which is not watched.
 _WATCH = """
-let waiting = 0, drawn = 0, stirred = 0;
+let waiting = 0, drawn = 0, changed = 0, stirred = 0;
 const stir = () => {
-  stirred = performance.now();
+  changed = stirred = performance.now();
   requestAnimationFrame(() => setTimeout(() => { drawn = performance.now(); }));
 };
 const plainFetch = fetch;
@@ -34,8 +34,11 @@ window.fetch = (...given) => {
 new MutationObserver(stir).observe(document, { childList: true, subtree: true });
 document.addEventListener("load", stir, true);
 const isLoading = (image) => !image.complete && image.getBoundingClientRect().top < innerHeight;
+const isBusy = () =>
+  waiting || drawn < changed || performance.now() - stirred < 150 ||
+  [...document.images].some(isLoading) || document.body.innerText.includes("Loading");
 window.whenDrawn = async () => {
-  while (waiting || performance.now() - stirred < 150 || [...document.images].some(isLoading)) {
+  while (isBusy()) {
     if (performance.now() > 15000) throw new Error("it never came to rest");
     await new Promise((go) => setTimeout(go, 25));
   }
@@ -53,7 +56,8 @@ def pages(world: World) -> Iterator[Row]:
         page.add_init_script(f"{{{_WATCH}}}")
         for path, grows in PAGES.items():
             name = path + " (baseline)" * ("login" in path)
-            for _ in range(2 if world.inputs.size == 1 else 1):
+            # A first visit is slower, and would pass for growth where none is allowed.
+            for _ in range(1 if grows and world.inputs.size > 1 else 2):
                 yield attempted(Row("page", name, grows), _open, page, meter, world.site.url, path)
 
 
@@ -63,4 +67,4 @@ def _open(row: Row, page: Page, meter: Meter, site: str, path: str) -> None:
         page.goto(site + path)
         drawn_ms = page.evaluate("whenDrawn()")
     row.ms, text = drawn_ms, page.locator("body").inner_text()
-    assert text and "Loading" not in text and "no such page" not in text, f"{path}: {text}"
+    assert text and "no such page" not in text, f"{path}: {text}"
