@@ -38,9 +38,9 @@ from occupancy.api.scoped import (
 from occupancy.api.wire import OutlinesParser, form_parser
 from occupancy.cameras import source_of
 from occupancy.cameras.video import MAX_VIDEO_BYTES, discard_video, replace_video
-from occupancy.models import Camera, Level, Trouble, Viewpoint
+from occupancy.models import Camera, Level, Role, Trouble, Viewpoint
 from occupancy.pipeline import frame_cache, realignment, troubles
-from occupancy.pipeline.masking import set_masks
+from occupancy.pipeline.masking import may_be_unmasked, set_masks
 from occupancy.vision.layout import parse_layout
 from occupancy.vision.masks import MAX_MASKS, checked_masks
 
@@ -203,8 +203,10 @@ class Viewpoints(LotScopedViewSet, viewsets.ModelViewSet[Viewpoint]):
     @action(detail=True)
     def frame(self, request: Request, **kwargs: str) -> HttpResponse:
         """The latest frame, masked, and with a small drift undone so that the outlines fit it."""
-        if not (received := frame_cache.latest(self.get_object().pk)):
+        if not (received := frame_cache.latest((viewpoint := self.get_object()).pk)):
             raise exceptions.NotFound("No recent frame has arrived.")
+        if may_be_unmasked(viewpoint, received):
+            self.require(Role.ADMIN)
         return image_response(received.frame.data, received.frame.media_type)
 
     @extend_schema(request=None, responses=ProposalSerializer)

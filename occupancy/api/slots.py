@@ -27,6 +27,7 @@ from occupancy.desk import activity, closures
 from occupancy.desk.sightings import sightings_of
 from occupancy.desk.timeline import timeline_of
 from occupancy.models import Cause, Correction, Level, Role, Slot, State, StateChange
+from occupancy.pipeline.masking import may_be_unmasked
 from occupancy.plan import MAX_PLAN_M
 from occupancy.vision.layout import MAX_NAME_LENGTH, checked_name
 from occupancy.vision.outlines import MAX_CORNERS
@@ -251,5 +252,7 @@ class Slots(LotScopedViewSet, viewsets.ModelViewSet[Slot]):
     def crop(self, request: Request, **kwargs: str) -> HttpResponse:
         """The slot in the latest frame of the camera that sees it best."""
         if sighting := next(sightings_of(self.get_object()), None):
+            if may_be_unmasked(sighting.viewpoint, sighting.received):
+                self.require(Role.ADMIN)
             return image_response(sighting.crop())
         raise exceptions.NotFound("No recent frame shows this slot.")

@@ -10,6 +10,7 @@ from occupancy.models import ReferenceFrame, Viewpoint
 from occupancy.pipeline import frame_cache
 from occupancy.pipeline.frame_cache import ReceivedFrame
 from occupancy.pipeline.placing import masks_for
+from occupancy.pipeline.watching import Fit
 from occupancy.vision.frames import inspect_frame
 from occupancy.vision.masks import Masks, masked
 
@@ -38,3 +39,9 @@ def with_current_masks(viewpoint: Viewpoint, received: ReceivedFrame) -> Receive
         return received
     frame = masked(received.unaligned, masks_for({viewpoint: received.placement}))
     return replace(received, unaligned=frame, masks=viewpoint.masks)
+
+
+def may_be_unmasked(viewpoint: Viewpoint, received: ReceivedFrame) -> bool:
+    """Masks cannot follow a scene that is not recognised."""
+    is_lost = received.placement.fit in (Fit.LOST, Fit.STRAY)
+    return is_lost and any(viewpoint.camera.viewpoints.values_list("masks", flat=True))

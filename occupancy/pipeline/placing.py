@@ -7,7 +7,7 @@ from datetime import datetime
 import cv2
 import numpy as np
 
-from occupancy.models import Viewpoint
+from occupancy.models import Trouble, Viewpoint
 from occupancy.pipeline.frame_cache import ReceivedFrame
 from occupancy.pipeline.references import reference_of
 from occupancy.pipeline.slot_views import slot_views_of
@@ -50,6 +50,9 @@ def _sought(
     viewpoint: Viewpoint, watch: Watch, grey: Image, is_quick: bool
 ) -> tuple[Placement, Match | None]:
     referenced_at = viewpoint.referenced_at
+    if not referenced_at and viewpoint.trouble == Trouble.MOVED:
+        misfit = "the camera has moved and its reference frame is erased; realign it"
+        return Placement(Fit.LOST, misfit=misfit), None
     if not (reference := reference_of(viewpoint, watch)):
         return Placement(referenced_at=referenced_at), None
     match = (reference.near if is_quick else reference.locate)(grey, watch.motion)

@@ -100,12 +100,7 @@ def accept(viewpoint: Viewpoint, token: str, moves_outlines: bool) -> None:
         if not proposal or (proposal.token, proposal.basis) != (token, _basis(viewpoint)):
             raise StaleProposal
         if moves_outlines and (motion := proposal.motion or STILL) != STILL:
-            editing.apply_layout(viewpoint, parse_layout(moved_layout(viewpoint, motion)))
-            # Not through `set_masks`: the frames collected so far are masked where they should be.
-            viewpoint.masks = _moved(moved_masks(viewpoint.masks, motion), STILL)
-            viewpoint.save(update_fields=["masks"])
-            viewpoint.refresh_from_db()
-            _move_matched_points(viewpoint, motion)
+            move_outlines(viewpoint, motion)
         frame = masked(proposal.received.unaligned, viewpoint.masks)
         references.adopt(viewpoint, frame)
         set_trouble(viewpoint, "", timezone.now())
@@ -115,6 +110,16 @@ def accept(viewpoint: Viewpoint, token: str, moves_outlines: bool) -> None:
         viewpoint.pk,
         replace(proposal.received, unaligned=frame, placement=placement, masks=viewpoint.masks),
     )
+
+
+def move_outlines(viewpoint: Viewpoint, motion: Motion) -> None:
+    """With the zones, masks and calibration points. Call it with the lot locked."""
+    editing.apply_layout(viewpoint, parse_layout(moved_layout(viewpoint, motion)))
+    # Not through `set_masks`: the frames collected so far are masked where they should be.
+    viewpoint.masks = _moved(moved_masks(viewpoint.masks, motion), STILL)
+    viewpoint.save(update_fields=["masks"])
+    viewpoint.refresh_from_db()
+    _move_matched_points(viewpoint, motion)
 
 
 def _move_matched_points(viewpoint: Viewpoint, motion: Motion) -> None:

@@ -5,7 +5,7 @@ from occupancy.pipeline import frame_cache
 from occupancy.pipeline.analysis import analyse_frame
 from occupancy.pipeline.intake import receive_frame
 from occupancy.vision.frames import decode_frame
-from tests.cameras.pictures import flat, moved
+from tests.cameras.pictures import flat, moved, other_scene
 from tests.support import lot
 from training.labels.masking import mask_collected_frames
 from training.models import Label
@@ -78,6 +78,22 @@ def test_a_mask_follows_the_scene_when_the_camera_moves(installed, admin, shift)
     installed.show(moved(lot.frame(), right=shift), 30)
     kept = frame_cache.latest(installed.viewpoint.pk).unaligned.decode()
     assert kept[: lot.HEIGHT // 10, : int((0.28 + shift) * lot.WIDTH)].max() < 8
+
+
+def test_only_admins_see_a_frame_in_which_the_masks_may_miss(installed, admin, client_of):
+    viewer = client_of("viewer")
+    pictures = f"viewpoints/{installed.viewpoint.pk}/frame", f"slots/{installed.slot('A1').pk}/crop"
+
+    def answers(client):
+        return {client.get(f"{installed.api}/{path}/").status_code for path in pictures}
+
+    installed.show(lot.frame())
+    installed.show(other_scene(), 30)
+    assert answers(viewer) == {200}
+    set_masks(admin, installed, [CORNER])
+    assert (answers(viewer), answers(admin)) == ({403}, {200})
+    installed.show(lot.frame(), 60)
+    assert answers(viewer) == {200}
 
 
 def test_masked_slots_are_unknown_and_the_rest_are_read_however_much_is_masked(installed, admin):

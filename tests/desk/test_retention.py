@@ -14,6 +14,7 @@ from django.utils import timezone
 from occupancy.history.rollups import catch_up
 from occupancy.models import AuditSample, Lot, ReferenceFrame, Retention
 from tests.back_office.conftest import upload  # noqa: F401
+from tests.cameras.pictures import ALL_UNKNOWN, alerts, moved
 from tests.desk.conftest import frame, without
 from tests.support import lot
 from training import retention
@@ -124,6 +125,28 @@ def test_erasing_leaves_no_picture_stored_or_cached(stocked, admin, settings, up
     stocked.show(frame(noise=2), 30)
     assert stocked.states(30) == lot.states()
     assert ReferenceFrame.objects.exists()
+
+
+def test_erasing_a_reference_keeps_a_drifted_cameras_outlines_on_their_slots(installed, admin):
+    installed.show(lot.frame())
+    installed.show(moved(lot.frame(), right=0.04), 30)
+    erase(installed, admin)
+    installed.show(moved(lot.frame(("A2",)), right=0.04), 60)
+    left = min(x for x, _ in installed.slot("A1").views.get().outline)
+    assert left == pytest.approx(lot.OUTLINES.bounds[0, 0, 0] + 0.04, abs=0.004)
+    assert installed.states(60) == lot.states(("A2",))
+
+
+def test_erasing_a_reference_leaves_a_moved_camera_unread_until_it_is_realigned(installed, admin):
+    installed.show(lot.frame())
+    installed.show(moved(lot.frame(), right=0.15), 30)
+    erase(installed, admin)
+    installed.show(lot.frame(), 60)
+    assert (installed.states(60), alerts()) == (ALL_UNKNOWN, [("camera_moved", True)])
+    url = f"{installed.api}/viewpoints/{installed.viewpoint.pk}/realignment/"
+    admin.post(f"{url}accept/", {"token": admin.post(url).json()["token"]}, format="json")
+    installed.show(lot.frame(), 90)
+    assert (installed.states(90), alerts()) == (lot.states(), [("camera_moved", False)])
 
 
 def test_erasing_spares_other_cameras_and_other_times(stocked, admin):

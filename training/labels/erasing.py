@@ -16,10 +16,13 @@ from occupancy.models import (
     Correction,
     Lot,
     ReferenceFrame,
+    Trouble,
     Viewpoint,
 )
 from occupancy.pipeline import frame_cache
+from occupancy.pipeline.realignment import move_outlines
 from occupancy.pipeline.states import locked_lot
+from occupancy.vision.motion import STILL
 from training.labels import uploads
 from training.labels.discarding import delete_files, discard_alert_pictures, discard_frames
 from training.models import Label, LabelImport, Origin, TrainingFrame
@@ -125,6 +128,10 @@ class Erasure:
 
     def _drop_references(self) -> None:
         keys = list(self._referenced.values_list("pk", flat=True))
+        for viewpoint in self._referenced.exclude(trouble=Trouble.MOVED):
+            # The next frame becomes the reference, so a drift would no longer be compensated.
+            if (drift := frame_cache.watch_of(viewpoint).motion) != STILL:
+                move_outlines(viewpoint, drift)
         ReferenceFrame.objects.filter(pk__in=keys).delete()
         Viewpoint.objects.filter(pk__in=keys).update(referenced_at=None)
         # A recent frame is undated, but newer than its reference.
