@@ -19,7 +19,7 @@ from occupancy.fetching.addresses import Target
 from occupancy.fetching.http_frames import fetch_http_frame
 from occupancy.fetching.outcomes import CaptureFailed
 from occupancy.live.consumers import LotConsumer
-from occupancy.models import Delivery, Webhook
+from occupancy.models import Delivery, Invitation, Webhook
 from occupancy.public.gateway import PublicGateway
 from parkweb import frame_door
 from parkweb.frame_door import FrameDoor
@@ -155,6 +155,25 @@ def _(count, installed, admin):
     webhook = Webhook.objects.create(lot=installed.lot, url="https://hooks.test/")
     for _ in range(count):
         taken(admin.post(f"{installed.api}/webhooks/{webhook.pk}/test/"))
+
+
+@PROBES.of("A rate: Invitation emails a day", "429 At most 100 invitations")
+def _(count, installed, admin, settings):
+    """Withdrawing them makes no room for more."""
+    settings.EMAIL_HOST = "127.0.0.1"
+    Delivery.objects.all().delete()
+    invitation = {"role": "viewer", "email": "kim@people.test"}
+    for _ in range(count):
+        taken(admin.post(f"{installed.api}/invitations/", invitation, "json"))
+        Invitation.objects.all().delete()
+
+
+@PROBES.of("A rate: Confirmation emails a day", "429 At most 5 confirmations")
+def _(count, admin, settings):
+    settings.EMAIL_HOST = "127.0.0.1"
+    Delivery.objects.all().delete()
+    for number in range(count):
+        taken(admin.patch(f"{MANAGE}notifications/", {"email": f"{number}@people.test"}, "json"))
 
 
 def mistype(usernames, monkeypatch):

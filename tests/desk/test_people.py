@@ -78,11 +78,11 @@ def test_the_link_is_emailed_and_then_kept_nowhere(installed, invite, mailbox, d
     assert made["link"] not in str(list(Delivery.objects.values()))
 
 
-def test_withdrawing_invitations_makes_no_room_for_more_emails(invite, mailbox):  # noqa: F811
-    for _ in range(rates.INVITATIONS.most):
-        assert invite(email="kim@example.org")["is_emailed"]
-        Invitation.objects.all().delete()
-    assert "At most 100 invitations are sent a day" in invite(email="kim@example.org")["detail"]
+def test_past_the_rate_of_emails_only_a_link_is_made(invite, mailbox, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(rates, "INVITATIONS", rates.INVITATIONS._replace(most=1))
+    assert invite(email="kim@example.org")["is_emailed"]
+    Invitation.objects.all().delete()
+    assert "invitations are sent a day" in invite(email="kim@example.org")["detail"]
     assert not Invitation.objects.exists()
     assert invite()["link"]
 
