@@ -1,14 +1,14 @@
 """What is free right now. Staleness is applied on reading, so it holds with every worker dead."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from django.db.models import QuerySet
 
-from occupancy.models import Lot, Slot, State, Viewpoint
+from occupancy.models import Slot, State, Viewpoint
 from occupancy.pipeline.fusion import Evidence, fresh_evidence
 
 WITHOUT_EVIDENCE = {
@@ -28,35 +28,26 @@ class LiveSlot:
     evidence: Evidence | None
 
 
-def live_slots(lots: Sequence[Lot], now: datetime) -> dict[int, list[LiveSlot]]:
-    """Each lot's slots by the lot's key, in two queries."""
-    return live_slots_by_key([lot.pk for lot in lots], now)
+def live_slots(lot_id: int, now: datetime) -> list[LiveSlot]:
+    seeing = Viewpoint.objects.filter(camera__lot=lot_id)
+    return _live(Slot.objects.in_use().filter(lot=lot_id), seeing, now)
 
 
 def live_slot(slot: Slot, now: datetime) -> LiveSlot:
     """From the cameras that see it, however large its lot."""
     seeing = Viewpoint.objects.filter(slot_views__slot=slot)
-    return _live(Slot.objects.filter(pk=slot.pk), seeing, now)[slot.lot_id][0]
+    return _live(Slot.objects.filter(pk=slot.pk), seeing, now)[0]
 
 
-def live_slots_by_key(lots: Sequence[int], now: datetime) -> dict[int, list[LiveSlot]]:
-    slots = Slot.objects.in_use().filter(lot__in=lots)
-    found = _live(slots, Viewpoint.objects.filter(camera__lot__in=lots), now)
-    return {lot: found[lot] for lot in lots}
-
-
-def _live(
-    chosen: QuerySet[Slot], viewpoints: QuerySet[Viewpoint], now: datetime
-) -> dict[int, list[LiveSlot]]:
-    columns = "lot_id", "pk", "name", "kind", "level_id", "state", "state_since"
+def _live(chosen: QuerySet[Slot], seeing: QuerySet[Viewpoint], now: datetime) -> list[LiveSlot]:
     # Slots first: a frame stored between the two queries then adds evidence, never removes it.
-    rows = list(chosen.values_list(*columns))
-    evidence = fresh_evidence(viewpoints, now)
-    slots: dict[int, list[LiveSlot]] = defaultdict(list)
-    for lot_id, key, name, kind, level, state, since in rows:
+    rows = list(chosen.values_list("pk", "name", "kind", "level", "state", "state_since"))
+    evidence = fresh_evidence(seeing, now)
+    slots = []
+    for key, name, kind, level, state, since in rows:
         if key not in evidence and WITHOUT_EVIDENCE[state] != state:
             state, since = WITHOUT_EVIDENCE[state], None
-        slots[lot_id].append(LiveSlot(key, name, kind, level, state, since, evidence.get(key)))
+        slots.append(LiveSlot(key, name, kind, level, state, since, evidence.get(key)))
     return slots
 
 

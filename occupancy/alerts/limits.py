@@ -34,7 +34,7 @@ def check_lot(lot: Lot, limits: Limits, now: datetime) -> None:
     """Call it with the lot locked."""
     views = SlotView.objects.filter(slot__lot=lot, viewpoint__camera__is_enabled=True)
     watched = set(views.values_list("slot", flat=True))
-    slots = [slot for slot in live_slots([lot], now)[lot.pk] if slot.key in watched]
+    slots = [slot for slot in live_slots(lot.pk, now) if slot.key in watched]
     wishes = [
         *check_overstays(lot, limits.time_limits, slots, now),
         *check_fullness(lot, limits, slots, now),

@@ -72,7 +72,7 @@ class LiveMapSerializer(serializers.Serializer[Any]):
 
 def live_map(lot: Lot, now: datetime) -> dict[str, Any]:
     """As `LiveMapSerializer` describes it. Serializing each slot would be slow."""
-    slots, plan = {slot.key: slot for slot in live_slots([lot], now)[lot.pk]}, LotPlan(lot)
+    slots, plan = {slot.key: slot for slot in live_slots(lot.pk, now)}, LotPlan(lot)
     levels = [
         {"key": level.pk, "name": level.name, "underlay": _underlay_of(level)}
         | counts(slot for slot in slots.values() if slot.level == level.pk)

@@ -118,7 +118,7 @@ class SlotSerializer(KeyedSerializer):
 
     @cached_property
     def _live(self) -> dict[int, LiveSlot]:
-        (slots,) = live_slots([self.context["view"].lot], timezone.now()).values()
+        slots = live_slots(self.context["view"].lot.pk, timezone.now())
         return {slot.key: slot for slot in slots}
 
 

@@ -65,7 +65,7 @@ def awaited(lot: Lot, now: datetime) -> QuerySet[AuditSample]:
 
 
 def _take(lot: Lot, samples: QuerySet[AuditSample], now: datetime) -> None:
-    shown = {slot.key: slot for slot in live_slots([lot], now)[lot.pk]}
+    shown = {slot.key: slot for slot in live_slots(lot.pk, now)}
     sightings = sightings_by_slot({sample.slot_id for sample in samples})
     taken: dict[int, dict[str, Any]] = {sample.pk: {} for sample in samples}
     by_viewpoint = defaultdict(list)

@@ -22,7 +22,7 @@ class _Room(NamedTuple):
 
 
 def _room(offer: Offer) -> _Room:
-    counts = offer.availability()
+    counts = offer.counts()
     spaces = max(offer.lot.capacity or 0, counts["total"])
     is_all_seen = spaces == counts["total"] - counts["unknown"] > 0
     is_closed = not offer.is_open or counts["closed"] == spaces > 0

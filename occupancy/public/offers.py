@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet, TextField
 from rest_framework import exceptions
 
-from occupancy.availability import LiveSlot, live_slots_by_key
+from occupancy.availability import LiveSlot, live_slots
 from occupancy.compiled import Among, Argument, Compiled
 from occupancy.models import Lot, State
 from occupancy.public.hours import HOURS, opening, schedule_in
@@ -64,13 +64,16 @@ class Offer:
                 end = until
         return end
 
+    def counts(self) -> dict[str, Any]:
+        return self.tally.counts(is_shut=not self.is_open)
+
     def availability(self) -> dict[str, Any]:
         counts = self.tally.availability(is_shut=not self.is_open)
         counts["is_open"], counts["valid_until"] = self.is_open, self.valid_until()
         return counts
 
     def slots(self, now: datetime) -> list[LiveSlot]:
-        slots = live_slots_by_key([self.lot.pk], now)[self.lot.pk]
+        slots = live_slots(self.lot.pk, now)
         if self.is_open:
             return slots
         return [replace(slot, state=State.CLOSED.value, since=None) for slot in slots]

@@ -64,9 +64,12 @@ class Tally(NamedTuple):
         group = self.by_kind.get(kind) if kind else self.whole
         return group.counts["free"] if group else 0
 
-    def availability(self, *, is_shut: bool = False) -> dict[str, Any]:
+    def counts(self, *, is_shut: bool = False) -> dict[str, Any]:
         """The four states always sum to the total. `updated_at` is the newest evidence's time."""
-        described = self._described(self.whole, is_shut)
+        return self._described(self.whole, is_shut)
+
+    def availability(self, *, is_shut: bool = False) -> dict[str, Any]:
+        described = self.counts(is_shut=is_shut)
         described["by_kind"] = {k: self._described(g, is_shut) for k, g in self.by_kind.items()}
         return described
 
@@ -114,13 +117,14 @@ _remembered: dict[int, tuple[int, Tally]] = {}
 
 def remembered_tallies(seqs: dict[int, int], now: datetime) -> dict[int, Tally]:
     """As `tallies_of`, given each lot's `seq` of a moment ago."""
+    same = [lot for lot in seqs.keys() & _remembered.keys() if _remembered[lot][0] == seqs[lot]]
     sights: dict[int, Sights] = defaultdict(dict)
-    for lot, viewpoint, read_at, until in _SIGHTS.rows(lots=seqs, now=now):
+    for lot, viewpoint, read_at, until in _SIGHTS.rows(lots=same, now=now):
         sights[lot][viewpoint] = read_at or now, until
     tallies = {}
-    for lot in seqs.keys() & _remembered.keys():
-        seq, old = _remembered[lot]
-        if seq == seqs[lot] and old.sights.keys() == sights[lot].keys():
+    for lot in same:
+        old = _remembered[lot][1]
+        if old.sights.keys() == sights[lot].keys():
             # A frame that changes no state still makes the counts newer.
             tallies[lot] = Tally(old.whole, old.by_kind, sights[lot])
     changed = tallies_of([lot for lot in seqs if lot not in tallies], now)

@@ -35,6 +35,6 @@ def test_a_first_release_database_keeps_its_lot_and_reads_on(transactional_db, s
     assert editing.layout_of(viewpoint) == scene.layout() | {"slot_width_m": 2.6}
     receive_frame(viewpoint.camera, scene.frame(), now)
     analyse_frame(viewpoint.pk)
-    (slots,) = live_slots([Lot.objects.get()], now).values()
+    slots = live_slots(Lot.objects.get().pk, now)
     assert {slot.name: slot.state for slot in slots} == scene.states()
     assert viewpoint.camera.lot.slots.get(name="A1").changes.count() == 2

@@ -111,7 +111,7 @@ def test_grouped_counts_agree_with_each_slots_state_whichever_cameras_are_silent
     public.show(lot.frame(), seconds=2, camera=second)
     for silent in (None, public.camera, second):
         Viewpoint.objects.filter(camera=silent).update(fresh_until=public.at(-1))
-        (slots,) = live_slots([public.lot], now := timezone.now()).values()
+        slots = live_slots(public.lot.pk, now := timezone.now())
         kinds = {slot.kind for slot in slots}
         by_kind = {kind: counts(slot for slot in slots if slot.kind == kind) for kind in kinds}
         (tally,) = tallies.tallies_of([public.lot.pk], now).values()

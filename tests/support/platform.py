@@ -36,9 +36,7 @@ class Installed:
         camera.refresh_from_db()
 
     def states(self, seconds=0):
-        return {
-            slot.name: slot.state for slot in live_slots([self.lot], self.at(seconds))[self.lot.pk]
-        }
+        return {slot.name: slot.state for slot in live_slots(self.lot.pk, self.at(seconds))}
 
     def slot(self, name):
         return self.lot.slots.get(name=name, archived_at=None)
