@@ -19,6 +19,7 @@ DEFAULT_RADIUS_M, MAX_RADIUS_M = 5000, 500_000
 # The ranges are in the patterns, so that the OpenAPI document states them.
 _LATITUDE = r"-?(90(\.0+)?|[0-8]?[0-9](\.[0-9]+)?)"
 _LONGITUDE = r"-?(180(\.0+)?|(1[0-7][0-9]|[0-9]?[0-9])(\.[0-9]+)?)"
+_RANGES = "Latitudes are from -90 to 90, and longitudes from -180 to 180."
 
 
 class Point(NamedTuple):
@@ -68,6 +69,11 @@ def distances_m(origin: Point, positions: Array) -> Array:
     return 2 * EARTH_RADIUS_M * np.arcsin(np.sqrt(haversine.clip(0, 1)))
 
 
+def one_of(choices: list[str], **options: Any) -> serializers.ChoiceField:
+    messages = {"invalid_choice": f"Give one of {', '.join(choices)}."}
+    return serializers.ChoiceField(choices, required=False, error_messages=messages, **options)
+
+
 class PageQuery(serializers.Serializer[Any]):
     page = serializers.IntegerField(required=False, min_value=1, help_text="From 1.")
     page_size = serializers.IntegerField(
@@ -77,10 +83,10 @@ class PageQuery(serializers.Serializer[Any]):
 
 class SearchQuery(PageQuery):
     near = serializers.RegexField(
-        f"^{_LATITUDE},{_LONGITUDE}$",
+        f"^{_LATITUDE}, ?{_LONGITUDE}$",
         required=False,
         help_text="Latitude,longitude in degrees. Gives the lots within `radius_m`, nearest first.",
-        error_messages={"invalid": "Give latitude,longitude in degrees, such as 48.853,2.349."},
+        error_messages={"invalid": f"Give latitude,longitude, such as 48.853,2.349. {_RANGES}"},
     )
     radius_m = serializers.FloatField(
         required=False,
@@ -92,11 +98,9 @@ class SearchQuery(PageQuery):
         f"^{_LONGITUDE},{_LATITUDE},{_LONGITUDE},{_LATITUDE}$",
         required=False,
         help_text="West,south,east,north. Gives the lots inside, nearest to `near` or its centre.",
-        error_messages={"invalid": "Give west,south,east,north, such as 2.2,48.8,2.5,48.9."},
+        error_messages={"invalid": f"Give west,south,east,north, such as 2,48,3,49. {_RANGES}"},
     )
-    kind = serializers.ChoiceField(
-        SlotKind.values, required=False, help_text="Only lots with free slots of this kind."
-    )
+    kind = one_of(SlotKind.values, help_text="Only lots with free slots of this kind.")
     min_free = serializers.IntegerField(
         required=False, min_value=0, help_text="The fewest free slots: 1 with `kind`, otherwise 0."
     )

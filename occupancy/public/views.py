@@ -14,12 +14,12 @@ from occupancy.public import shapes
 from occupancy.public.base import PublicView, documented
 from occupancy.public.hours import opening
 from occupancy.public.offers import Offer, all_offers, offer_of, public_lots
-from occupancy.public.search import PageQuery, SearchQuery, search
+from occupancy.public.search import PageQuery, SearchQuery, one_of, search
 
 
 class SlotsQuery(PageQuery):
-    kind = serializers.ChoiceField(SlotKind.values, required=False)
-    state = serializers.ChoiceField(State.values, required=False)
+    kind = one_of(SlotKind.values)
+    state = one_of(State.values)
 
 
 class ForecastQuery(serializers.Serializer[Any]):
@@ -133,4 +133,4 @@ class Forecast(PublicView):
 
 
 def _dated(offer: Offer) -> dict[str, Any]:
-    return {"updated_at": offer.availability()["updated_at"]}
+    return {"updated_at": offer.counts()["updated_at"]}

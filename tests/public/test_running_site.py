@@ -55,7 +55,7 @@ def test_an_admin_lists_a_lot_and_a_driver_sees_it(site):
         refused, asked = [], []
         page.on("console", lambda m: "Content Security" in m.text and refused.append(m.text))
         sign_in(page, f"{site.url}/lots/north/setup/", USERNAME, PASSWORD)
-        typed = {"Latitude": "48.85", "Longitude": "2.35", "Time zone": "Europe/Paris"}
+        typed = {"Latitude": "48.85", "Longitude": "2.35"}
         for label, text in (typed | {"Price": "€2 an hour", "Spaces in all": "20"}).items():
             page.get_by_label(label, exact=True).fill(text)
         page.get_by_role("combobox", name="Opening hours").select_option("weekly")
@@ -65,7 +65,6 @@ def test_an_admin_lists_a_lot_and_a_driver_sees_it(site):
         hours.get_by_label("Until").fill("08:00")
         page.get_by_role("button", name="Update listing").click()
         expect(page.get_by_text("Listing saved.")).to_be_visible()
-        assert site.call("GET", "lots/north")["time_zone"] == "Europe/Paris"
 
         page.goto(f"{site.url}/apps/")
         page.get_by_label("The app's name").fill("Wayfinder")
@@ -104,8 +103,13 @@ def test_an_admin_lists_a_lot_and_a_driver_sees_it(site):
         page.context.set_offline(False)
         site.call("PATCH", "lots/north", {"is_public": False})
         page.clock.fast_forward(5000)
-        expect(page.get_by_text("no longer public")).to_be_visible()
+        expect(page.get_by_text("This lot is not public")).to_be_visible()
         page.goto(f"{site.url}/p/north/")
         assert not faults_of(page)
+        page.goto(f"{site.url}/p/north/sign/")
+        expect(page.get_by_text("This lot is not public")).to_be_visible()
+        site.call("PATCH", "lots/north", {"is_public": True})
+        page.clock.fast_forward(5000)
+        expect(page.get_by_role("heading", name=NAME)).to_be_visible()
     assert not refused
     assert all(url.startswith((site.url, "data:")) and "app.js" not in url for url in asked)

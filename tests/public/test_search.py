@@ -29,6 +29,7 @@ def test_lots_are_found_by_place_and_room_nearest_first(found):
     for query, slugs in {
         "": "east far fiji main nowhere over",
         "near=48.85,2.379": "east main",
+        "near=48.85, 2.379": "east main",
         "near=48.85,2.379&radius_m=2000": "east",
         "near=48.85,2.379&radius_m=50000": "east main far",
         "near=48.85,2.379&radius_m=50000&page_size=2&page=2": "far",

@@ -16,6 +16,7 @@ def faults_of(page):
     faults = ["the page scrolls sideways"] if page.evaluate(_OVERFLOW) > 0 else []
     for scheme, options in (("dark", {"runOnly": ["color-contrast"]}), ("light", {})):
         page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+        page.evaluate("new Promise(requestAnimationFrame)")  # Scripts hear of it with a frame.
         options |= {"resultTypes": ["violations"]}
         found = page.evaluate("async (o) => (await axe.run(o)).violations", options)
         faults += [f"{scheme}: {v['id']}: {v['nodes'][0]['html'][:200]}" for v in found]

@@ -79,7 +79,7 @@ export interface Watched {
 export function useLot(slug: string): { watched?: Watched; problem?: string } {
   const { heard, isGone, failed } = usePolled(`/api/v1/lots/${slug}/`, ask<PublicLot>, POLL_MS);
   const now = useNow();
-  if (isGone) return { problem: "This lot is no longer public" };
+  if (isGone) return { problem: "This lot is not public" };
   if (!heard) return failed ? { problem: "The server does not answer. Trying again…" } : {};
   const lot = heard.data;
   const { updated_at, valid_until } = lot.availability;

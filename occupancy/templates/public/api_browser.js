@@ -20,6 +20,7 @@ const mended = ({ React: { createElement: make, Fragment } }) => ({
     },
   },
 });
+const LEVELS = { ".loading-container h4": 2, ".opblock h4": 3, ".opblock h5": 4 };
 const root = document.getElementById("swagger-ui");
 new MutationObserver(() => {
   for (const list of root.querySelectorAll("select:not([aria-label])")) {
@@ -27,6 +28,10 @@ new MutationObserver(() => {
   }
   for (const example of root.querySelectorAll("pre.microlight")) example.tabIndex = 0;
   root.querySelector(".information-container")?.setAttribute("role", "banner");
+  root.role = root.querySelector("main") ? null : "main"; // It has none until it has loaded.
+  for (const [headings, level] of Object.entries(LEVELS)) {
+    for (const heading of root.querySelectorAll(headings)) heading.ariaLevel = level;
+  }
 }).observe(root, { childList: true, subtree: true });
 
 const ours = {
