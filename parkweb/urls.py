@@ -2,7 +2,6 @@
 
 from django.urls import include, path, re_path
 from django.views.decorators.csrf import csrf_exempt
-from drf_spectacular.views import SpectacularAPIView
 
 from occupancy import pages
 from occupancy.api.errors import no_such_address
@@ -16,7 +15,6 @@ urlpatterns = [
     path("api/v1/", include("occupancy.api.urls")),
     path("api/v1/", include("training.api.urls")),
     re_path(r"^api/v1/", csrf_exempt(no_such_address)),
-    path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("accounts/login/", pages.SignIn.as_view(), name="login"),
     path("accounts/setup/<slug:secret>/", pages.first_admin, name="first-admin"),
     re_path(r"^(?:lots/.*|tokens/|notifications/|apps/|status/)?$", pages.dashboard),

@@ -3,15 +3,15 @@
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
-from rest_framework import mixins, serializers, viewsets
+from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from occupancy import access
-from occupancy.api.scoped import KeyedSerializer, LotScopedViewSet, require_site_admin
+from occupancy.api.scoped import KeyedSerializer, KeyedViewSet, WholeLotViewSet, require_site_admin
 from occupancy.live import messages
-from occupancy.models import AppKey, Listing, Lot
+from occupancy.models import AppKey, Listing
 from occupancy.pipeline.states import locked_lot
 from occupancy.schedules import ScheduleField
 
@@ -34,11 +34,8 @@ class ListingSerializer(serializers.ModelSerializer[Listing]):
 
 
 @extend_schema(tags=["lots"])
-class Listings(LotScopedViewSet):
-    queryset = Lot.objects.all()
+class Listings(WholeLotViewSet):
     serializer_class = ListingSerializer
-    lookup_field = lookup_url_kwarg = "slug"
-    lookup_value_regex = r"[-\w]+"
 
     @action(detail=True)
     def listing(self, request: Request, slug: str) -> Response:
@@ -85,13 +82,11 @@ class AppKeys(
     mixins.ListModelMixin,
     mixins.UpdateModelMixin,
     mixins.DestroyModelMixin,
-    viewsets.GenericViewSet[AppKey],
+    KeyedViewSet,
 ):
     """Keys that give an app its own quota of the public API. For site administrators only."""
 
     queryset = AppKey.objects.all()
-    lookup_url_kwarg = "key"
-    lookup_value_regex = r"\d{1,18}"
 
     def get_serializer_class(self) -> type[KeyedSerializer]:
         return NewAppKeySerializer if self.action == "create" else AppKeySerializer
