@@ -49,8 +49,7 @@ class _Motion(NamedTuple):
     shift: complex
 
     def __call__(self, points: Array) -> Array:
-        moved = _complex(points) * self.turn + self.shift
-        return np.stack([moved.real, moved.imag], axis=-1)
+        return _points(_complex(points) * self.turn + self.shift)
 
 
 class _Map:
@@ -102,17 +101,18 @@ def centres_of(outlines: dict[int, Outline], slots: Iterable[int]) -> Array:
     return np.add.reduceat(np.concatenate(chosen), sizes.cumsum() - sizes) / sizes[:, None]
 
 
-def bend(points: Array, ground: Array, plan: Array, place: Place) -> Array:
-    """Moves points from a viewpoint's own map as the slots around them were moved.
+def bend(outlines: Array, ground: Array, plan: Array, place: Place) -> Array:
+    """Moves (count, corners, 2) from a viewpoint's own map as the slots around each were moved.
 
     `ground` and `plan` are those slots' centres. A hand-drawn plan is true only locally.
     """
     if len(ground) < 2:
         turn = _turn_of(place)
-        return _Motion(turn, complex(_complex(plan[0]) - _complex(ground[0]) * turn))(points)
-    distances = np.linalg.norm(ground - points.mean(axis=0), axis=1)
+        return _Motion(turn, complex(_complex(plan[0]) - _complex(ground[0]) * turn))(outlines)
+    distances = np.linalg.norm(ground - outlines.mean(axis=1)[:, None], axis=-1)
     weights = (distances**2 + _NEIGHBOURHOOD_M**2) ** -3
-    return _fit(ground, plan, weights / weights.sum())(points)
+    turns, shifts = _fits(ground, plan, weights / weights.sum(axis=1, keepdims=True))
+    return _points(_complex(outlines) * turns + shifts)
 
 
 def arrange(placed: dict[int, Outline], seen: Iterable[Seen]) -> dict[int, Outline]:
@@ -144,15 +144,23 @@ def _motion_of(view: Measured, placed: dict[int, Outline], so_far: _Map) -> _Mot
     return _Motion(turn, complex(*(so_far.free_corner - origin)))
 
 
-def _fit(source: Array, target: Array, weights: Array | None = None) -> _Motion:
-    """The least-squares turn and shift, with a change of scale where the points show one."""
-    weights = np.ones(len(source)) if weights is None else weights
+def _fit(source: Array, target: Array) -> _Motion:
+    turn, shift = _fits(source, target, np.ones(len(source)))
+    return _Motion(turn.item(), shift.item())
+
+
+def _fits(source: Array, target: Array, weights: Array) -> tuple[Array, Array]:
+    """For each row of weights, the least-squares turn and shift, scaled where the points are."""
+
+    def total(terms: Array | float) -> Array:
+        return np.sum(weights * terms, axis=-1, keepdims=True)
+
     p, q = _complex(source), _complex(target)
-    p_mean, q_mean = np.average(p, weights=weights), np.average(q, weights=weights)
-    product = weights @ (np.conj(p - p_mean) * (q - q_mean))
-    scale = (abs(product) + _SCALE_PRIOR_M2) / (weights @ abs(p - p_mean) ** 2 + _SCALE_PRIOR_M2)
-    turn = complex(scale * np.exp(1j * np.angle(product)))
-    return _Motion(turn, complex(q_mean - p_mean * turn))
+    p_mean, q_mean = total(p) / total(1), total(q) / total(1)
+    product = total(np.conj(p - p_mean) * (q - q_mean))
+    scale = (abs(product) + _SCALE_PRIOR_M2) / (total(abs(p - p_mean) ** 2) + _SCALE_PRIOR_M2)
+    turn = scale * np.exp(1j * np.angle(product))
+    return turn, q_mean - p_mean * turn
 
 
 def _levelling_turn(centres: Array) -> complex:
@@ -183,3 +191,7 @@ def _turn_of(place: Place) -> complex:
 
 def _complex(points: Array) -> Array:
     return points[..., 0] + 1j * points[..., 1]
+
+
+def _points(numbers: Array) -> Array:
+    return np.stack([numbers.real, numbers.imag], axis=-1)

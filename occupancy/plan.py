@@ -1,16 +1,18 @@
 """A lot's bird's-eye plan in metres. It is worked out when read, so stored places always win."""
 
+import math
 from collections import Counter, defaultdict
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from occupancy.arrangement import Measured, Place, Seen, align, arrange, bend, centres_of
 from occupancy.models import Lot, Slot, SlotView, Viewpoint
 from occupancy.vision.arrays import Array, Outline
 from occupancy.vision.calibration import Calibration
-from occupancy.vision.ground import GroundCamera
+from occupancy.vision.ground import GroundCamera, lengths
 
 MAX_PLAN_M = 100_000
 SIZE_BEFORE_ANY_FRAME = (1280, 720)
@@ -29,8 +31,8 @@ class Spot(NamedTuple):
     outline: Outline
 
     def distance_m(self, other: "Spot") -> float:
-        apart = np.linalg.norm(self.outline.mean(axis=0) - other.outline.mean(axis=0))
-        return float(apart) if self.level == other.level else np.inf
+        apart = math.hypot(*(self.outline - other.outline).sum(axis=0)) / len(self.outline)
+        return apart if self.level == other.level else math.inf
 
 
 class LotPlan:
@@ -61,17 +63,22 @@ class LotPlan:
     def drawn(self, slot: int) -> list[list[float]] | None:
         return self.outlines[slot].round(2).tolist() if slot in self.outlines else None
 
-    def locate(self, viewpoint: int, footprint: Outline) -> Spot | None:
-        """Where something on a viewpoint's ground, given in 0-1, lies among the plan's slots."""
+    def locate(self, viewpoint: int, footprints: ArrayLike) -> list[Spot | None]:
+        """Where each quad on a viewpoint's ground, given in 0-1, lies among the plan's slots."""
+        quads = np.reshape(footprints, (-1, 4, 2))
+        spots: list[Spot | None] = [None] * len(quads)
         if not ((view := self._measured.get(viewpoint)) and view.outlines):
-            return None
-        ground = _seen_from_above(self._cameras[viewpoint], footprint)
-        if not np.isfinite(ground).all():
-            return None
+            return spots
+        ground = _seen_from_above(self._cameras[viewpoint], quads)
+        is_on_ground = np.isfinite(ground).all(axis=(1, 2))
         own, on_plan, levels = self._anchors(viewpoint)
-        level = int(levels[np.linalg.norm(own - ground.mean(axis=0), axis=1).argmin()])
-        place = self.places[viewpoint][1]
-        return Spot(level, bend(ground, own[levels == level], on_plan[levels == level], place))
+        nearest = levels[lengths(own - ground.mean(axis=1)[:, None]).argmin(axis=1)]
+        for level in set(nearest[is_on_ground].tolist()):
+            chosen, near = np.flatnonzero(is_on_ground & (nearest == level)), levels == level
+            bent = bend(ground[chosen], own[near], on_plan[near], self.places[viewpoint][1])
+            for index, outline in zip(chosen.tolist(), bent, strict=True):
+                spots[index] = Spot(level, outline)
+        return spots
 
     def _lay_out(self, lot: Lot, placed: dict[int, dict[int, Outline]]) -> None:
         columns = "pk", "frame_width", "frame_height"

@@ -43,6 +43,7 @@ class _Elsewhere:
     track: Track
     viewpoint: Viewpoint
     is_fresh: bool
+    spot: Spot | None
 
 
 class Incidents:
@@ -51,7 +52,6 @@ class Incidents:
     def __init__(self, viewpoint: Viewpoint, plan: LotPlan, now: datetime) -> None:
         self.viewpoint, self.plan, self.now = viewpoint, plan, now
         self.lot = viewpoint.camera.lot
-        self._spots: dict[tuple[int, bytes], Spot | None] = {}
 
     def is_contradicted(self, track: Track, kind: str) -> bool:
         """A camera with a closer view finds it well parked. Zones differ between cameras."""
@@ -66,14 +66,16 @@ class Incidents:
     def record(self, tracks: list[Track], offences: Sequence[Offence]) -> list[Track]:
         """Opens, joins and closes alerts, and gives the tracks to keep. Lock the lot first."""
         ongoing = set(self.lot.alerts.filter(closed_at=None).values_list("pk", flat=True))
-        # Frames wait for this lock, so only the few tracks that hold an alert are looked at.
-        alerted = self._elsewhere(alerts=ongoing) if ongoing else []
         for track in tracks:
             if track.alert and track.alert not in ongoing and not track.is_over:
                 track.alert = None
-            if not track.alert and alerted and track.is_confirmed():
-                shared = (other.track.alert for other in self._same_vehicle(track, alerted))
-                track.alert = next(shared, None)
+        joining = [track for track in tracks if not track.alert and track.is_confirmed()]
+        # Frames wait for this lock, so only tracks that hold an alert are loaded, and only at need.
+        is_needed = ongoing and (joining or any(t.is_over and t.alert in ongoing for t in tracks))
+        alerted = self._elsewhere(alerts=ongoing) if is_needed else []
+        for track in joining if alerted else ():
+            shared = (other.track.alert for other in self._same_vehicle(track, alerted))
+            track.alert = next(shared, None)
         for offence in offences:
             ongoing.add(self._raise(offence, ongoing))
         ended = {t.alert for t in tracks if t.alert and t.is_over} & ongoing
@@ -104,20 +106,14 @@ class Incidents:
         return alert.pk
 
     def _same_vehicle(self, track: Track, others: list[_Elsewhere]) -> Iterator[_Elsewhere]:
+        (here,), slots = self.plan.locate(self.viewpoint.pk, [track.footprint]), set(track.slots)
         for other in others:
-            if len(track.slots) > 1 and set(track.slots) == set(other.track.slots):
+            if len(slots) > 1 and slots == set(other.track.slots):
                 yield other
-            elif not track.slots or set(track.slots) & set(other.track.slots):
-                here = self._spot(self.viewpoint, track)
-                there = here and self._spot(other.viewpoint, other.track)
+            elif not slots or slots.intersection(other.track.slots):
+                there = other.spot
                 if here and there and there.distance_m(here) <= _SAME_VEHICLE_M:
                     yield other
-
-    def _spot(self, viewpoint: Viewpoint, track: Track) -> Spot | None:
-        footprint = np.array(track.footprint)
-        if (key := (viewpoint.pk, footprint.tobytes())) not in self._spots:
-            self._spots[key] = self.plan.locate(viewpoint.pk, footprint)
-        return self._spots[key]
 
     @cached_property
     def _all_elsewhere(self) -> list[_Elsewhere]:
@@ -129,13 +125,15 @@ class Incidents:
             pk=self.viewpoint.pk
         )
         unused = "vehicles", "odds", "viewpoint__readings"
-        return [
-            _Elsewhere(track, survey.viewpoint, survey.fresh_until > self.now)
-            for survey in others.select_related("viewpoint").defer(*unused)
-            for track in load_tracks(
-                [each for each in survey.tracks if alerts is None or each.get("alert") in alerts]
-            )
-        ]
+        found = []
+        for survey in others.select_related("viewpoint").defer(*unused):
+            wanted = [t for t in survey.tracks if alerts is None or t.get("alert") in alerts]
+            spots = self.plan.locate(survey.pk, [each["footprint"] for each in wanted])
+            for track, spot in zip(load_tracks(wanted), spots, strict=True):
+                found.append(
+                    _Elsewhere(track, survey.viewpoint, survey.fresh_until > self.now, spot)
+                )
+        return found
 
 
 def _size_px(track: Track, viewpoint: Viewpoint) -> float:

@@ -16,6 +16,7 @@ from occupancy.models import Alert, Viewpoint, ViewSurvey
 from occupancy.pipeline.masking import with_current_masks
 from occupancy.pipeline.readers import vehicle_reader
 from occupancy.pipeline.states import locked_lot, settle_blocked
+from occupancy.plan import Spot
 from occupancy.vehicles import pacing
 from occupancy.vehicles.bearings import Bearings
 from occupancy.vehicles.calibrating import Ground, digest
@@ -78,7 +79,9 @@ class _Surveyor:
         incidents = Incidents(self.viewpoint, self._plan, self.at)
         # All that is slow comes before the lock, which frames wait for too.
         offences = self._offences(followed, incidents)
-        row.vehicles = [self._drawn(vehicle) for vehicle in self.judged.vehicles]
+        vehicles = self.judged.vehicles
+        spots = self._plan.locate(self.viewpoint.pk, [each.footprint for each in vehicles])
+        row.vehicles = list(map(self._drawn, vehicles, spots))
         try:
             self._record(row, previous, followed, incidents, offences)
         finally:
@@ -215,8 +218,7 @@ class _Surveyor:
         name = f"{self.lot.storage_folder}/alerts/{secrets.token_hex(8)}.jpg"
         return default_storage.save(name, ContentFile(encode_jpeg(picture))), box
 
-    def _drawn(self, judged: JudgedVehicle) -> dict[str, Any]:
-        spot = self._plan.locate(self.viewpoint.pk, judged.footprint)
+    def _drawn(self, judged: JudgedVehicle, spot: Spot | None) -> dict[str, Any]:
         return {
             "footprint": judged.footprint.round(4).tolist(),
             "level": spot and spot.level,
