@@ -74,10 +74,6 @@ class EncodedFrame:
         pixels = cv2.transpose(pixels) if swap_axes else pixels
         return pixels if flip_axis is None else cv2.flip(pixels, flip_axis)
 
-    def at_full_size(self, decoded: Image | None) -> Image:
-        """What has been `decoded` of it already, unless that is smaller."""
-        return self.decode() if decoded is None or decoded.shape[1] < self.width else decoded
-
 
 def _decode_jpeg(data: bytes, width: int, shrink: int, grey: bool) -> Image:
     """OpenCV would fill a damaged JPEG with grey, which reads as free slots."""

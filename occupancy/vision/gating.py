@@ -32,7 +32,11 @@ _CORNER_WEIGHTS = _corner_weights()
 
 def slot_thumbnails(grey: Image, outlines: Outlines) -> Array:
     """uint8 (slots, pixels): each outline stretched to a small square."""
-    corners = outlines.quads * np.array(grey.shape[::-1], np.float32) - 0.5
+    return quad_thumbnails(grey, outlines.quads)
+
+
+def quad_thumbnails(grey: Image, quads: Array) -> Array:
+    corners = quads * np.array(grey.shape[::-1], np.float32) - 0.5
     return cv2.remap(
         grey, _CORNER_WEIGHTS @ corners, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
     )

@@ -11,7 +11,7 @@ from occupancy.vision.gating import GateMemory, signatures_of, slot_thumbnails
 from occupancy.vision.methods import classifier_for
 from occupancy.vision.model_file import ModelFile
 from occupancy.vision.outlines import Outlines
-from occupancy.vision.usability import analysis_grey, frame_fault
+from occupancy.vision.usability import analysis_grey, are_covered, frame_fault
 
 # A frame is decoded smaller only while its smallest slot stays this long.
 _MIN_SLOT_PX = 30
@@ -28,8 +28,6 @@ class FrameReading:
     """Pass it with the same outlines' next frame to skip unchanged slots."""
     signatures: Array | None = None
     classified: int = 0
-    pixels: Image | None = None
-    """The frame as it was decoded."""
 
     @classmethod
     def of_nothing(cls, outlines: Outlines, fault: str | None) -> "FrameReading":
@@ -95,11 +93,14 @@ class SlotReader:
         # A slot that is blacked out or a mere speck is as unknown as one in a black frame.
         lit = thumbnails.max(axis=1) > _PITCH_BLACK
         seen = lit & (outlines.areas_px(frame.width, frame.height) >= _MIN_AREA_PX)
+        free = np.flatnonzero(memory.probabilities < 0.5)
+        seen[free] &= ~are_covered(grey, outlines.quads[free])
         probabilities = np.where(seen, memory.probabilities, np.nan)
-        return FrameReading(probabilities, None, memory, signatures, len(due), pixels)
+        return FrameReading(probabilities, None, memory, signatures, len(due))
 
     def classify(
         self, frame: EncodedFrame, pixels: Image, outlines: Outlines, chosen: Array
     ) -> Array:
-        pixels = frame.at_full_size(pixels) if self._wants_detail else pixels
+        if self._wants_detail and pixels.shape[1] < frame.width:
+            pixels = frame.decode()
         return self._classifier.read(pixels, outlines, chosen)

@@ -1,4 +1,4 @@
-"""Decides from the pixels alone whether a frame shows a scene.
+"""Decides from the pixels alone whether a frame, and each slot in it, shows a scene.
 
 A network reads black, flat, noisy and defocused frames as confidently free, so it has no say here.
 """
@@ -8,7 +8,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from occupancy.vision.arrays import Image
+from occupancy.vision.arrays import Array, Image
+from occupancy.vision.gating import quad_thumbnails
 
 # Blur matters in proportion to the slots, so frames are judged with a slot this long.
 _SLOT_PX = 28
@@ -24,6 +25,11 @@ _MIN_VARIED_SHARE = 0.2
 _BLACK_LEVEL, _MIN_LIT_SHARE = 10, 0.1
 _NOISE_ROUGHNESS, _NOISE_EVENNESS = 0.62, 0.55
 _MIN_SHARPNESS = 0.1
+# Detail is this much of the Laplacian, or in a dim frame this share of its strongest.
+_DETAIL, _DIM_DETAIL, _STRONGEST_PERCENTILE = 18, 0.06, 97
+# A bay that is enlarged this much takes in its lines or its neighbours.
+_SURROUNDINGS, _MIN_DETAILED_SHARE = 1.3, 0.1
+_DETAIL_BY_A_COVER, _MIN_SHARE_BY_A_COVER = 24, 0.4
 
 
 class _Texture(NamedTuple):
@@ -66,6 +72,22 @@ def frame_fault(grey: Image) -> str | None:
     if texture.roughness <= _NOISE_ROUGHNESS and texture.sharpness < _MIN_SHARPNESS:
         return "the frame is out of focus"
     return None
+
+
+def are_covered(grey: Image, quads: Array) -> Array:
+    """Whether each slot of an `analysis_grey` frame is blank, as behind something on the lens."""
+    if not len(quads):
+        return np.zeros(0, bool)
+    detail = cv2.convertScaleAbs(cv2.Laplacian(grey, cv2.CV_16S, ksize=5), alpha=0.25)
+    centres = quads.mean(axis=1, keepdims=True)
+    around = quad_thumbnails(detail, centres + (quads - centres) * _SURROUNDINGS)
+    if (blank := (around > _DETAIL).mean(axis=1) < _MIN_DETAILED_SHARE).any():
+        dim = _DIM_DETAIL * np.percentile(detail[::2, ::2], _STRONGEST_PERCENTILE)
+        blank &= (around > dim).mean(axis=1) < _MIN_DETAILED_SHARE
+    if blank.any():
+        # The cover's own edge passes for detail, so once there is one the others must show more.
+        blank |= (around > _DETAIL_BY_A_COVER).mean(axis=1) < _MIN_SHARE_BY_A_COVER
+    return np.asarray(blank)
 
 
 def _texture(grey: Image) -> _Texture:

@@ -77,6 +77,18 @@ def test_a_slot_blacked_out_in_a_good_frame_is_unknown(reader):
     assert (states["A1"], states["B6"]) == ("unknown", "occupied")
 
 
+@pytest.mark.parametrize("level", [18, 130, 235])
+def test_cars_behind_a_partial_cover_are_unknown_until_it_goes(reader, level):
+    before = read(reader, lot.image())
+    cover = np.zeros((*SHAPE[:2], 1))
+    cover[:, : lot.WIDTH // 2 + 10] = 1
+    cover = cv2.blur(cover, (15, 15))[..., None]
+    covered = read(reader, noisy(lot.image() * (1 - cover) + level * cover, 2), before.memory)
+    behind = {name for name in lot.NAMES if name[1] in "123"}
+    assert named(covered) == lot.states() | dict.fromkeys(behind, "unknown")
+    assert named(read(reader, lot.image(), covered.memory)) == lot.states()
+
+
 def test_an_outline_too_small_to_show_anything_is_unknown(reader):
     speck = np.array([[0.5, 0.5], [0.51, 0.5], [0.505, 0.5001]])
     outlines = Outlines([speck, *lot.OUTLINES.polygons])
