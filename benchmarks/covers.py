@@ -26,7 +26,9 @@ COVERS: dict[str, Callable[[Image], Array]] = {
 
 def covered(pixels: Image, cover: Array) -> bytes:
     height, width = pixels.shape[:2]
-    shown = cv2.resize(cover.astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC)
+    shown: Array = cv2.resize(
+        cover.astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC
+    )
     shown += _NOISE * np.random.default_rng(0).standard_normal((height, width, 1), np.float32)
     opacity = (0.5 + (_COVERED - np.linspace(0, 1, width, dtype=np.float32)) / _EDGE).clip(0, 1)
     return encode_jpeg((pixels + (shown - pixels) * opacity[:, None]).clip(0, 255).astype(np.uint8))

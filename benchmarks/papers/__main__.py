@@ -9,6 +9,7 @@ import torch
 from benchmarks.papers import boxes, feature_maps, sift, survey, vib
 from benchmarks.papers.ledger import RESULTS, Ledger
 from benchmarks.papers.study import Study
+from training.learning.methods.registry import METHODS
 
 STUDIES = {
     "parkweb": Study.compare_shipped,
@@ -26,6 +27,9 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="the public data sets' folder")
     parser.add_argument("--full", action="store_true", help="the full schedules, meant for a GPU")
     parser.add_argument("--out", type=Path, help=f"default: {RESULTS}, or full/ in it")
+    parser.add_argument(
+        "--methods", nargs="+", choices=METHODS, default=[], metavar="NAME", help="try only these"
+    )
     options = parser.parse_args()
     folder = options.out or (RESULTS / "full" if options.full else RESULTS)
     cv2.setNumThreads(1)
@@ -36,9 +40,10 @@ def main() -> None:
     ]
     # Every method gets its row before any ablation does.
     for study in studies:
-        study.compare_methods()
+        study.compare_methods([METHODS[name] for name in options.methods])
     for study in studies:
-        STUDIES[study.paper](study)
+        if not options.methods:
+            STUDIES[study.paper](study)
         print(study.ledger.write_tables())
 
 
