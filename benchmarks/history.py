@@ -32,7 +32,7 @@ _ROWS_AT_ONCE = 5000
 
 def simulated_lot(
     slots: int, days: int, now: datetime, custom: str, seed: int
-) -> tuple["Lot", Changes]:
+) -> tuple[Lot, Changes]:
     from django.db import connection, transaction
 
     from occupancy.models import Lot, Slot

@@ -1,7 +1,7 @@
 # Build from the repository's root:
 #   docker build -f docker/Dockerfile -t parkweb .                      the server and CPU workers
 #   docker build -f docker/Dockerfile -t parkweb-cuda --target cuda .   with torch
-FROM python:3.11-slim AS base
+FROM python:3.14-slim AS base
 RUN useradd --uid 10001 --create-home parkweb && install -d -m 700 -o parkweb /data
 ENV PARKWEB_DATA_DIR=/data PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore
 VOLUME /data

@@ -65,7 +65,7 @@ def run(options: Namespace) -> int:
     return int(failed)
 
 
-def _vehicle_report(layout: Layout) -> "VehicleReport":
+def _vehicle_report(layout: Layout) -> VehicleReport:
     from occupancy.vehicle_report import VehicleReport  # SciPy would double the time to start.
 
     return VehicleReport(layout)

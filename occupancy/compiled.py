@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 from weakref import WeakSet
 
 import orjson
@@ -11,7 +11,6 @@ from django.db import DEFAULT_DB_ALIAS, connection, models
 from django.db.backends.utils import CursorWrapper
 from django.db.models.sql import Query, UpdateQuery
 
-Row = TypeVar("Row", bound=models.Model)
 _numbers = itertools.count()
 
 
@@ -125,7 +124,9 @@ def columns(model: type[models.Model], path: str = "", left_out: tuple[str, ...]
     return [path + name for name in _names(model, left_out)]
 
 
-def instance(model: type[Row], values: Iterator[Any], left_out: tuple[str, ...] = ()) -> Row:
+def instance[Row: models.Model](
+    model: type[Row], values: Iterator[Any], left_out: tuple[str, ...] = ()
+) -> Row:
     """Takes the model's `columns` off the front of a row."""
     names = _names(model, left_out)
     return model.from_db(DEFAULT_DB_ALIAS, names, [next(values) for _ in names])

@@ -31,7 +31,7 @@ class Durations:
         self.buckets[bisect_left(BOUNDS_S, seconds)] += 1
         self.total_s += seconds
 
-    def merge(self, other: "Durations", sign: int) -> None:
+    def merge(self, other: Durations, sign: int) -> None:
         self.buckets = [a + sign * b for a, b in zip(self.buckets, other.buckets, strict=True)]
         self.total_s += sign * other.total_s
 
@@ -48,7 +48,7 @@ class Totals:
     events: Counter[str] = field(default_factory=Counter)
     errors: Counter[str] = field(default_factory=Counter)
 
-    def merge(self, other: "Totals", sign: int = 1) -> None:
+    def merge(self, other: Totals, sign: int = 1) -> None:
         """Adds `other`, or takes it away with a `sign` of -1."""
         for own, others in ((self.stages, other.stages), (self.lags, other.lags)):
             for name, durations in others.items():

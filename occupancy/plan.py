@@ -30,7 +30,7 @@ class Spot(NamedTuple):
     level: int
     outline: Outline
 
-    def distance_m(self, other: "Spot") -> float:
+    def distance_m(self, other: Spot) -> float:
         apart = math.hypot(*(self.outline - other.outline).sum(axis=0)) / len(self.outline)
         return apart if self.level == other.level else math.inf
 

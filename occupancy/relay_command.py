@@ -138,7 +138,7 @@ def _push(client: httpx.Client, camera: RelayedCamera, data: bytes) -> str:
         return "sending"
     try:
         return f"the server refuses its frames: {response.json()['detail']}"
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         return f"the server answers {response.status_code}; check its address"
 
 

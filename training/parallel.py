@@ -3,16 +3,14 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
-from typing import TypeVar
 
 import cv2
 from tqdm import tqdm
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
-
-def in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job], title: str) -> list[Result]:
+def in_parallel[Job, Result](
+    work: Callable[[Job], Result], jobs: Sequence[Job], title: str
+) -> list[Result]:
     """The workers are forked, which spares each importing torch, so `work` must not use CUDA."""
     threads = cv2.getNumThreads()
     cv2.setNumThreads(0)  # OpenCV's threads do not survive a fork.

@@ -115,7 +115,7 @@ class _CurveWriter:
         self._curves: dict[str, list[list[Any]]] = defaultdict(list)
         self._steps: list[tuple[float, float | None]] = []
 
-    def __call__(self, step: "Progress") -> None:
+    def __call__(self, step: Progress) -> None:
         if step.loss is not None:
             self._steps.append((step.loss, step.accuracy))
             if (

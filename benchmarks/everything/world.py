@@ -169,7 +169,7 @@ class World:
             at = self.now - timedelta(days)
             audit = lot.audits.create(starts_at=at, ends_at=at)
             AuditSample.objects.bulk_create(
-                AuditSample(audit=audit, slot_id=slot, reading=state, answer=state)
+                AuditSample(audit=audit, slot_id=int(slot), reading=state, answer=state)
                 for slot, state in zip(
                     rng.choice(slots, 100), rng.choice(["free", "occupied"], 100), strict=True
                 )
@@ -192,7 +192,7 @@ class World:
             for n, at in enumerate(times)
         )
         slots, link = list(lot.slots.values_list("pk", flat=True)), Alert.slots.through
-        link.objects.bulk_create(link(alert=a, slot_id=rng.choice(slots)) for a in alerts)
+        link.objects.bulk_create(link(alert=a, slot_id=int(rng.choice(slots))) for a in alerts)
         Activity.objects.bulk_create(
             Activity(lot=lot, at=at, username="admin", summary=f"Acknowledged alert {number}")
             for number, at in enumerate(times)

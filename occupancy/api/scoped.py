@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from functools import cached_property
-from typing import IO, Any, ClassVar, TypeVar
+from typing import IO, Any, ClassVar
 
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
@@ -21,8 +21,6 @@ from occupancy.desk import activity
 from occupancy.models import Lot, Role
 from occupancy.storage import read_file
 from occupancy.vision.errors import BadInput, describe_invalid
-
-Document = TypeVar("Document", bound=BaseModel)
 
 JPEG = {(200, "image/jpeg"): bytes}
 
@@ -170,7 +168,7 @@ def validated(kind: type[serializers.Serializer[Any]], data: Any, **context: Any
     return serializer.validated_data
 
 
-def parsed(kind: type[Document], data: Any) -> Document:
+def parsed[Document: BaseModel](kind: type[Document], data: Any) -> Document:
     try:
         return kind.model_validate(data)
     except ValidationError as error:

@@ -21,7 +21,7 @@ class InvitationGone(Exception):
 
 def email_link(invitation: Invitation, link: str) -> bool:
     """Whether the email is on its way."""
-    if not (invitation.email and settings.EMAIL_HOST):
+    if not (invitation.email and settings.SMTP_HOST):
         return False
     lot, inviter = " ".join(invitation.lot.name.split()), invitation.invited_by
     rates.INVITATIONS.check(inviter.deliveries.all())

@@ -27,7 +27,7 @@ class Glimpse(BaseModel):
     def of(cls, at: datetime, signature: Array, p_occupied: float) -> Self:
         return cls(at=at, signature=signature.tobytes(), p_occupied=p_occupied)
 
-    def gap_to(self, other: "Glimpse") -> float:
+    def gap_to(self, other: Glimpse) -> float:
         first, second = (np.frombuffer(each.signature, np.int8) for each in (self, other))
         return float(difference(first, second))
 
@@ -49,7 +49,7 @@ class Scene(BaseModel):
     def starting_with(cls, glimpse: Glimpse) -> Self:
         return cls(glimpses=[glimpse], lowest_p=glimpse.p_occupied)
 
-    def after(self, glimpse: Glimpse, corrected_to: str) -> "Scene":
+    def after(self, glimpse: Glimpse, corrected_to: str) -> Scene:
         """Equal to this one after most frames, so that they need store nothing."""
         now, last_at = glimpse.at, self.glimpses[-1].at
         if now <= last_at:

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat
@@ -19,7 +19,6 @@ Corner = Annotated[list[FiniteFloat], Field(min_length=2, max_length=2)]
 Corners = Annotated[list[Corner], Field(min_length=3, max_length=MAX_CORNERS, fail_fast=True)]
 Key = Annotated[int, Field(gt=0, lt=2**63)]
 OnConflict = Literal["refuse", "mine", "theirs"]
-Value = TypeVar("Value")
 
 _SAME_SLOT_OVERLAP = 0.5
 _CONFLICTS_NAMED = 5
@@ -60,7 +59,7 @@ class Merge:
     conflicts: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def value(self, what: str, base: Value, mine: Value, theirs: Value) -> Value:
+    def value[Value](self, what: str, base: Value, mine: Value, theirs: Value) -> Value:
         if mine == base:
             return theirs
         if theirs in (base, mine):

@@ -106,7 +106,7 @@ def checked_url(address: str, schemes: tuple[str, ...], peer: Peer) -> httpx.URL
     try:
         url = httpx.URL(address)
         is_valid = re.fullmatch(r"[\w.:%-]+", url.host) and 0 < port_of(url) < 2**16
-    except (httpx.InvalidURL, UnicodeError):
+    except httpx.InvalidURL, UnicodeError:
         is_valid = False
     if not is_valid or "#" in address or re.search(r"\s", address):
         raise BadInput("the address needs a valid host and port, and no spaces or #")
@@ -134,7 +134,7 @@ def resolve(url: httpx.URL, peer: Peer = CAMERA) -> list[str]:
     """Connect to these and not to the name, which might resolve differently a second time."""
     try:
         found = socket.getaddrinfo(url.raw_host.decode(), port_of(url), type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise CaptureFailed(Step.NAME, f"{peer.name}'s host name is not known") from None
     ips = list(dict.fromkeys(str(address[0]) for *_, address in found))
     for fault in filter(None, map(peer.fault_of, ips)):

@@ -61,7 +61,7 @@ def _opened(line: Line, target: Target) -> HTTPResponse:
         try:
             url = url.join(location)
             checked_address(f"{url.scheme}://{url.netloc.decode()}", HTTP_SCHEMES)
-        except (BadInput, httpx.InvalidURL):
+        except BadInput, httpx.InvalidURL:
             fault = "the camera redirects to an address that is not allowed"
             raise CaptureFailed(Step.PATH, fault) from None
     raise CaptureFailed(Step.PATH, "the camera keeps redirecting")

@@ -145,14 +145,14 @@ def _play(target: Target, tunnel: _Tunnel) -> bytes | None:
     user = f"{_user_info(target.credentials)}@" if target.credentials else ""
     host, path = f"127.0.0.1:{tunnel.listener.getsockname()[1]}", target.url().raw_path.decode()
     address = f"rtsp://{user}{host}{path}"
-    with av.open(address, format="rtsp", options=_OPTIONS, metadata_errors="ignore") as container:
+    with av.open(address, format="rtsp", options=_OPTIONS) as container:
         tunnel.is_playing = True
         stream = picture_stream(container)
         return first_whole_keyframe(stream.codec_context, container.demux(stream))
 
 
 def first_whole_keyframe(
-    decoder: av.VideoCodecContext, packets: Iterable["av.Packet[av.VideoStream]"]
+    decoder: av.VideoCodecContext, packets: Iterable[av.Packet[av.VideoStream]]
 ) -> bytes | None:
     """Any other frame depends on what was sent before the session began, and would be smeared."""
     for packet in packets:

@@ -57,7 +57,7 @@ def jpeg_of(frame: av.VideoFrame, stream: av.VideoCodecContext | av.VideoStream)
 @contextmanager
 def _opened(file: IO[bytes]) -> Iterator[InputContainer]:
     try:
-        with av.open(file, "r", options=_FILE_OPTIONS, metadata_errors="ignore") as container:
+        with av.open(file, "r", options=_FILE_OPTIONS) as container:
             yield container
     except av.FFmpegError:
         raise CaptureFailed(Step.DECODING, _NOT_VIDEO) from None

@@ -33,11 +33,11 @@ class AlertStatus(models.TextChoices):
 
 
 class AlertQuerySet(models.QuerySet["Alert"]):
-    def ongoing(self) -> "AlertQuerySet":
+    def ongoing(self) -> AlertQuerySet:
         """The cause still stands. That includes dismissed ones, which must not be raised again."""
         return self.filter(closed_at=None)
 
-    def open(self) -> "AlertQuerySet":
+    def open(self) -> AlertQuerySet:
         return self.ongoing().filter(dismissed_at=None)
 
 

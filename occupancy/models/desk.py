@@ -105,5 +105,5 @@ class Retention(models.Model):
         return f"retention of {self.pk}"
 
     @classmethod
-    def of(cls, lot: Lot) -> "Retention":
+    def of(cls, lot: Lot) -> Retention:
         return cls.objects.filter(lot=lot).first() or cls(lot=lot)

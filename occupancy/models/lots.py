@@ -55,7 +55,7 @@ class Lot(models.Model):
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
 
-    def first_level(self) -> "Level":
+    def first_level(self) -> Level:
         return self.levels.first() or self.levels.create(name="Ground")
 
 

@@ -51,7 +51,7 @@ class DeliveryStatus(models.TextChoices):
 
 
 class DeliveryQuerySet(models.QuerySet["Delivery"]):
-    def waiting(self) -> "DeliveryQuerySet":
+    def waiting(self) -> DeliveryQuerySet:
         return self.filter(finished_at=None)
 
 

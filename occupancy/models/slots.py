@@ -34,7 +34,7 @@ class Cause(models.TextChoices):
 
 
 class SlotQuerySet(models.QuerySet["Slot"]):
-    def in_use(self) -> "SlotQuerySet":
+    def in_use(self) -> SlotQuerySet:
         return self.filter(archived_at=None)
 
 

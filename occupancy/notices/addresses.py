@@ -18,7 +18,7 @@ _VALID_FOR = timedelta(days=7)
 
 def change(user: User, address: str, page: str) -> None:
     """`page` is where the link leads. Whoever runs the site is taken at their word."""
-    if address in ("", user.email) or user.is_superuser or not settings.EMAIL_HOST:
+    if address in ("", user.email) or user.is_superuser or not settings.SMTP_HOST:
         _adopt(user, address)
         return
     rates.CONFIRMATIONS.check(user.deliveries.all())

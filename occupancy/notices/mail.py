@@ -6,13 +6,13 @@ from contextlib import closing, suppress
 from email.charset import QP, Charset
 from email.header import Header
 from email.mime.nonmultipart import MIMENonMultipart
-from email.utils import format_datetime, parseaddr
+from email.utils import format_datetime, formataddr, parseaddr
 
 import httpx
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.core.mail.message import sanitize_address
 from django.core.validators import validate_email
+from django.utils.encoding import punycode
 
 from occupancy.fetching.addresses import Peer
 from occupancy.fetching.connections import Line, tls_context
@@ -27,20 +27,20 @@ _SERVER = Peer("the mail server")
 class _Smtp(smtplib.SMTP):
     def __init__(self, line: Line, own_name: str) -> None:
         self._line = line
-        super().__init__(settings.EMAIL_HOST, settings.EMAIL_PORT, own_name)
+        super().__init__(settings.SMTP_HOST, settings.SMTP_PORT, own_name)
 
     def _get_socket(self, host: str, port: int, timeout: float) -> socket.socket:
-        url = httpx.URL(scheme="smtps" if settings.EMAIL_USE_SSL else "smtp", host=host, port=port)
-        return self._line.connect(url, verify_tls=True)
+        scheme = "smtps" if settings.SMTP_SECURITY == "tls" else "smtp"
+        return self._line.connect(httpx.URL(scheme=scheme, host=host, port=port), verify_tls=True)
 
 
 def send(delivery: Delivery) -> Outcome:
-    if not settings.EMAIL_HOST:
+    if not settings.SMTP_HOST:
         return Outcome(Verdict.TROUBLED, "this worker has no mail server; set PARKWEB_SMTP_HOST")
     try:
         validate_email(delivery.address)
-        recipient = sanitize_address(delivery.address, "utf-8")
-    except (ValidationError, ValueError):
+        recipient = _in_ascii("", delivery.address)
+    except ValidationError, ValueError:
         return Outcome(Verdict.REFUSED, "that is not an email address")
     with Line(attempts.DEADLINE_S, _SERVER) as line:
         try:
@@ -61,16 +61,21 @@ def send(delivery: Delivery) -> Outcome:
     return Outcome(Verdict.DELIVERED, "the mail server took it")
 
 
+def _in_ascii(name: str, address: str) -> str:
+    mailbox, _, domain = address.rpartition("@")
+    return formataddr((name, f"{mailbox}@{punycode(domain)}"))
+
+
 def _exchange(line: Line, recipient: str, delivery: Delivery) -> None:
-    author = sanitize_address(settings.DEFAULT_FROM_EMAIL, "utf-8")
+    author = _in_ascii(*parseaddr(settings.DEFAULT_FROM_EMAIL))
     sender = parseaddr(author)[1]
     domain = sender.rpartition("@")[2]
     message = _message(delivery, author, recipient, domain)
     with closing(_Smtp(line, domain)) as smtp:
-        if settings.EMAIL_USE_TLS:
+        if settings.SMTP_SECURITY == "starttls":
             smtp.starttls(context=tls_context(verify=True))
-        if settings.EMAIL_HOST_USER:
-            smtp.login(settings.EMAIL_HOST_USER, settings.EMAIL_HOST_PASSWORD)
+        if settings.SMTP_USER:
+            smtp.login(settings.SMTP_USER, settings.SMTP_PASSWORD)
         smtp.send_message(message, sender, [recipient])
         with suppress(OSError):  # It has been taken, and must not be sent again.
             smtp.quit()

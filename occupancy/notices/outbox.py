@@ -61,7 +61,7 @@ def note_changes(lot: Lot, changes: Sequence[Change], at: datetime) -> None:
         # The lot's socket gives these changes the next number.
         data = {"seq": lot.seq + 1, "slots": slots}
         _post(keys, "slots.changed", lot, [(at, data)])
-    if settings.EMAIL_HOST and (keys := [key for key, is_webhook in listeners if not is_webhook]):
+    if settings.SMTP_HOST and (keys := [key for key, is_webhook in listeners if not is_webhook]):
         told = [(change.name, change.after) for change in changes]
         Notice.objects.bulk_create(_notice(key, lot, at, changes=told) for key in keys)
 
@@ -72,7 +72,7 @@ def note_alerts(lot: Lot, event: str, alerts: Sequence[tuple[Alert, dict[str, An
     if keys := [key for (key,) in _ALERTED_WEBHOOKS.rows(lot=lot.pk)]:
         news = [(each.opened_at if is_opened else now, {"alert": shown}) for each, shown in alerts]
         _post(keys, event, lot, news)
-    if is_opened and settings.EMAIL_HOST:
+    if is_opened and settings.SMTP_HOST:
         Notice.objects.bulk_create(
             _notice(key, lot, alert.opened_at, alert=alert)
             for key, kinds in _ALERTED_PEOPLE.rows(lot=lot.pk)

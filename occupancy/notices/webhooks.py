@@ -82,7 +82,7 @@ def post(webhook: Webhook, delivery: Delivery) -> Outcome:
                     return _outcome_of(response)
         except CaptureFailed as error:
             fault = str(error)
-        except (OSError, HTTPException, ValueError):
+        except OSError, HTTPException, ValueError:
             fault = "the receiver hung up, or does not speak HTTP"
             if not line.seconds_left:
                 fault = f"the receiver did not answer within {attempts.DEADLINE_S:g} seconds"

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Hashable
 from functools import lru_cache
-from typing import Generic, TypeVar
-
-Value = TypeVar("Value")
 
 # Cameras take turns, so a process that serves more than this would never find one remembered.
 _KEPT = 8192
 
 
-class Remembered(Generic[Value]):
+class Remembered[Value]:
     """Keeps only each key's latest version, so that memory does not grow as views change."""
 
     def __init__(self) -> None:

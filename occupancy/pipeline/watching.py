@@ -92,7 +92,7 @@ class Watch:
     good_at: datetime | None = None
     good_level: float = 0
 
-    def after(self, placement: Placement, look: Look, now: datetime) -> tuple["Watch", Verdict]:
+    def after(self, placement: Placement, look: Look, now: datetime) -> tuple[Watch, Verdict]:
         """`look` must have been judged."""
         is_good = placement.fits_outlines and not look.fault
         is_same = is_good and look.digest == self.digest

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
@@ -15,8 +15,6 @@ from occupancy.api.scoped import validated
 from occupancy.api.wire import Pages, QuickJsonRenderer
 from occupancy.public.cache import VALID_UNTIL
 from occupancy.public.offers import Offer
-
-Item = TypeVar("Item")
 
 _SLUG = OpenApiParameter("slug", str, "path", pattern=r"^[-\w]+$", description="Names the lot.")
 _ERROR = {"$ref": "#/components/schemas/Error"}
@@ -58,7 +56,7 @@ class PublicView(views.APIView):
     def query(self, kind: type[serializers.Serializer[Any]]) -> dict[str, Any]:
         return validated(kind, self.request.query_params.dict())
 
-    def paged(self, items: Sequence[Item]) -> tuple[dict[str, Any], list[Item]]:
+    def paged[Item](self, items: Sequence[Item]) -> tuple[dict[str, Any], list[Item]]:
         """The page's count and links, and its items."""
         pages = Pages()
         page = pages.paginate_queryset(items, self.request) or []

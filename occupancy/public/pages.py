@@ -1,10 +1,11 @@
 """The HTML that needs no sign-in: a lot's page and its sign."""
 
-from csp.decorators import csp_replace
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.clickjacking import xframe_options_exempt
+from django.views.decorators.csp import csp_override
 from django.views.decorators.http import require_safe
 
 from occupancy.public.offers import public_lots
@@ -19,7 +20,7 @@ def lot_page(request: HttpRequest, slug: str) -> HttpResponse:
 @require_safe
 @never_cache
 @xframe_options_exempt
-@csp_replace({"frame-ancestors": None})  # type: ignore[arg-type]
+@csp_override({**settings.SECURE_CSP, "frame-ancestors": []})
 def sign(request: HttpRequest, slug: str) -> HttpResponse:
     return _shell(request, slug, "sign")
 

@@ -36,7 +36,7 @@ class Box(NamedTuple):
     north: float
 
     @classmethod
-    def around(cls, centre: Point, radius_m: float) -> "Box":
+    def around(cls, centre: Point, radius_m: float) -> Box:
         reach = math.degrees(radius_m / EARTH_RADIUS_M)
         south, north = centre.latitude - reach, centre.latitude + reach
         if south <= -90 or north >= 90:

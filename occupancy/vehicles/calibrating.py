@@ -38,7 +38,7 @@ class Ground:
     outlines: Outlines
 
     @classmethod
-    def of(cls, viewpoint: Viewpoint) -> "Ground":
+    def of(cls, viewpoint: Viewpoint) -> Ground:
         stored, _ = ViewCalibration.objects.get_or_create(viewpoint=viewpoint)
         views = list(viewpoint.slot_views.values_list("slot", "slot__name", "outline"))
         keys, names = [key for key, _, _ in views], [name for _, name, _ in views]

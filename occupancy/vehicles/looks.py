@@ -40,25 +40,25 @@ class Looks(BaseModel):
         thumbnail = cv2.resize(patch, (_THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_AREA)
         return cls(thumbnail=thumbnail.tobytes(), light=light)
 
-    def is_like(self, other: "Looks") -> bool:
+    def is_like(self, other: Looks) -> bool:
         """Whatever stands there has not moved. A sudden change of light can deny it."""
         return self._agrees(other, *_ALIKE)
 
-    def is_unchanged_from(self, other: "Looks") -> bool:
+    def is_unchanged_from(self, other: Looks) -> bool:
         """Strict enough to vouch alone for a vehicle, though a neighbour fills half its window."""
         return self._agrees(other, *_UNCHANGED)
 
-    def is_other_than(self, other: "Looks") -> bool:
+    def is_other_than(self, other: Looks) -> bool:
         """Something else stands there, and the light does not explain it."""
         same_light = abs(self.light - other.light) < _SAME_LIGHT
         return same_light and self._difference(other) > _OTHER_DIFFERENCE
 
-    def _agrees(self, other: "Looks", least_correlation: float, most_difference: float) -> bool:
+    def _agrees(self, other: Looks, least_correlation: float, most_difference: float) -> bool:
         a, b = (levels - levels.mean() for levels in (self._levels, other._levels))
         correlation = a @ b / (np.linalg.norm(a) * np.linalg.norm(b) + 1)
         return bool(correlation > least_correlation and self._difference(other) < most_difference)
 
-    def _difference(self, other: "Looks") -> float:
+    def _difference(self, other: Looks) -> float:
         return float(np.abs(self._levels - other._levels * self.light / other.light).mean())
 
     @property

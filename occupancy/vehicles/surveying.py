@@ -81,7 +81,7 @@ class _Surveyor:
         offences = self._offences(followed, incidents)
         vehicles = self.judged.vehicles
         spots = self._plan.locate(self.viewpoint.pk, [each.footprint for each in vehicles])
-        row.vehicles = list(map(self._drawn, vehicles, spots))
+        row.vehicles = list(map(self._drawn, vehicles, spots, strict=False))
         try:
             self._record(row, previous, followed, incidents, offences)
         finally:
@@ -171,7 +171,7 @@ class _Surveyor:
         occupied = {key for key, p in self.chosen.p_occupied.items() if p is None or p >= 0.5}
         hidden = {keys[index] for index, why in self.judged.unjudged.items() if why == "hidden"}
         explained = {key for sighting in sightings for key in sighting.slots}
-        to_ground = self.camera.to_ground if self.camera else np.asarray
+        to_ground = self.camera.to_ground if self.camera else lambda points: points
         return Period(self.at, self.pixels, to_ground, sightings, (occupied | hidden) - explained)
 
     def _sightings(self) -> list[Sighting]:

@@ -65,11 +65,11 @@ class Sightings:
     def __len__(self) -> int:
         return len(self.bases)
 
-    def __getitem__(self, chosen: Array) -> "Sightings":
+    def __getitem__(self, chosen: Array) -> Sightings:
         return Sightings(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
     @classmethod
-    def of(cls, vehicles: Sequence[Vehicle], camera: Projection) -> "Sightings":
+    def of(cls, vehicles: Sequence[Vehicle], camera: Projection) -> Sightings:
         centres = np.array([v.centre for v in vehicles], float).reshape(-1, 2)
         sizes = np.array([v.size for v in vehicles], float).reshape(-1, 3)
         return cls(

@@ -75,7 +75,7 @@ class GateMemory:
         in_turn = (np.arange(len(gaps)) - self.frames_seen) % patience == 0
         return np.flatnonzero((gaps > _CHANGED) | in_turn)
 
-    def after(self, reread: Array, signatures: Array, probabilities: Array) -> "GateMemory":
+    def after(self, reread: Array, signatures: Array, probabilities: Array) -> GateMemory:
         memory = GateMemory(self.signatures.copy(), self.probabilities.copy(), self.frames_seen + 1)
         memory.signatures[reread] = signatures[reread]
         memory.probabilities[reread] = probabilities

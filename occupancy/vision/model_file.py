@@ -80,12 +80,12 @@ class ModelFile:
     """safetensors, by network name. Only a cascade has them."""
 
     @classmethod
-    def load(cls, path: Path = SHIPPED_MODEL) -> "ModelFile":
+    def load(cls, path: Path = SHIPPED_MODEL) -> ModelFile:
         with about(path):
             return cls.from_bytes(path.read_bytes())
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "ModelFile":
+    def from_bytes(cls, data: bytes) -> ModelFile:
         try:
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 if sum(entry.file_size for entry in archive.infolist()) > MAX_MODEL_BYTES:

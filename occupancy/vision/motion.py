@@ -52,7 +52,7 @@ class Motion:
             return cv2.warpAffine(image, matrix[:2], size, None, flags, border)
         return cv2.warpPerspective(image, matrix, size, None, flags, border)
 
-    def distance(self, other: "Motion", aspect: float) -> float:
+    def distance(self, other: Motion, aspect: float) -> float:
         """How far apart the two put a corner of the frame at most, in frame widths."""
         gaps = (self.of(WHOLE_FRAME) - other.of(WHOLE_FRAME)) / (1, aspect)
         return float(np.hypot(*gaps.T).max())

@@ -23,7 +23,7 @@ def checked_outline(corners: ArrayLike) -> Outline:
     """The corners as an outline that encloses some of the frame, or an error saying why not."""
     try:
         outline = np.array(corners, dtype=np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise BadInput("an outline is a list of [x, y] corners") from None
     if outline.ndim != 2 or outline.shape[1] != 2 or not np.isfinite(outline).all():
         raise BadInput("an outline is a list of [x, y] corners")
@@ -63,7 +63,7 @@ def _hull(outline: Outline) -> Outline:
     return cv2.convexHull(outline.astype(np.float32))[:, 0]
 
 
-def are_boxes(outlines: "Outlines") -> bool:
+def are_boxes(outlines: Outlines) -> bool:
     """Whether all are upright rectangles, as around cars rather than along paint."""
     return np.allclose(outlines.quads.min(axis=1), np.sort(outlines.quads, axis=1)[:, 1])
 
@@ -81,7 +81,7 @@ class Outlines:
     def __len__(self) -> int:
         return len(self.polygons)
 
-    def mapped(self, to_points: Callable[[Array], Array]) -> "Outlines":
+    def mapped(self, to_points: Callable[[Array], Array]) -> Outlines:
         """With all of their corners passed through one call, as (corners, 2)."""
         if not self.polygons:
             return self

@@ -48,7 +48,7 @@ class JudgedVehicle:
     """How far it reaches beyond its slot's lines; 0 outside every slot."""
     is_beyond_area: bool = False
 
-    def doubted(self) -> "JudgedVehicle":
+    def doubted(self) -> JudgedVehicle:
         return replace(self, judged=False, violation=None)
 
 
@@ -78,7 +78,7 @@ def judge(vehicles: Sequence[Vehicle], site: Site, rules: Rules) -> Survey:
     corners = corners_of(vehicles)
     boxes = site.camera.to_image(corners)
     columns = corners[:, :4, :2], boxes[:, :4], site.shares(vehicles)
-    seen = map(_Seen, vehicles, *columns, _are_clear(vehicles, boxes, site))
+    seen = map(_Seen, vehicles, *columns, _are_clear(vehicles, boxes, site), strict=False)
     judged = [_judged(each, site, rules, unjudged) for each in seen]
     # Two cars do not fit in one slot, so a box that reaches into a taken one is misplaced.
     taken = {each.slots[0] for each in judged if each.judged and not each.violation}

@@ -30,7 +30,7 @@ class FrameReading:
     classified: int = 0
 
     @classmethod
-    def of_nothing(cls, outlines: Outlines, fault: str | None) -> "FrameReading":
+    def of_nothing(cls, outlines: Outlines, fault: str | None) -> FrameReading:
         return cls(np.full(len(outlines), np.nan), fault)
 
     def known(self) -> list[float | None]:

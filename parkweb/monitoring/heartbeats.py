@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 BEAT_S = 3
 RECENT_S = 300
 
-_own: "Heartbeat | None" = None
+_own: Heartbeat | None = None
 
 
 @dataclass(frozen=True)

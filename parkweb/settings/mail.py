@@ -8,17 +8,16 @@ from occupancy.vision.errors import BadInput
 from parkweb import environment
 
 _PORTS = {"starttls": 587, "tls": 465, "none": 25}
-_SECURITY = os.environ.get("PARKWEB_SMTP_SECURITY", "").strip().lower() or "starttls"
-if _SECURITY not in _PORTS:
-    raise BadInput(f"PARKWEB_SMTP_SECURITY must be starttls, tls or none, not {_SECURITY!r}")
+SMTP_SECURITY = os.environ.get("PARKWEB_SMTP_SECURITY", "").strip().lower() or "starttls"
+if SMTP_SECURITY not in _PORTS:
+    raise BadInput(f"PARKWEB_SMTP_SECURITY must be starttls, tls or none, not {SMTP_SECURITY!r}")
 
-EMAIL_HOST = os.environ.get("PARKWEB_SMTP_HOST", "").strip()
-EMAIL_PORT = environment.whole_number("PARKWEB_SMTP_PORT", _PORTS[_SECURITY])
-EMAIL_USE_TLS, EMAIL_USE_SSL = _SECURITY == "starttls", _SECURITY == "tls"
-EMAIL_HOST_USER = os.environ.get("PARKWEB_SMTP_USER", "")
-EMAIL_HOST_PASSWORD = os.environ.get("PARKWEB_SMTP_PASSWORD", "")
+SMTP_HOST = os.environ.get("PARKWEB_SMTP_HOST", "").strip()
+SMTP_PORT = environment.whole_number("PARKWEB_SMTP_PORT", _PORTS[SMTP_SECURITY])
+SMTP_USER = os.environ.get("PARKWEB_SMTP_USER", "")
+SMTP_PASSWORD = os.environ.get("PARKWEB_SMTP_PASSWORD", "")
 DEFAULT_FROM_EMAIL = os.environ.get("PARKWEB_MAIL_FROM", "").strip()
-if EMAIL_HOST and "@" not in parseaddr(DEFAULT_FROM_EMAIL)[1]:
+if SMTP_HOST and "@" not in parseaddr(DEFAULT_FROM_EMAIL)[1]:
     raise BadInput("PARKWEB_SMTP_HOST is set, so set PARKWEB_MAIL_FROM to the sender's address")
 
 # The private networks that webhooks may reach.

@@ -3,7 +3,7 @@
 import os
 from urllib.parse import urlsplit
 
-from csp.constants import NONE, SELF
+from django.utils.csp import CSP
 
 from parkweb import environment
 from parkweb.settings.site import SITE_URL
@@ -30,15 +30,13 @@ if environment.whole_number("PARKWEB_HTTPS", int(_site.scheme == "https")):
 
 METRICS_TOKEN = os.environ.get("PARKWEB_METRICS_TOKEN", "").strip()
 
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        "default-src": [NONE],
-        "script-src": [SELF],
-        "style-src": [SELF],
-        "img-src": [SELF, "blob:", "data:"],
-        "connect-src": [SELF],
-        "form-action": [SELF],
-        "base-uri": [NONE],
-        "frame-ancestors": [NONE],
-    }
+SECURE_CSP: dict[str, list[str]] = {
+    "default-src": [CSP.NONE],
+    "script-src": [CSP.SELF],
+    "style-src": [CSP.SELF],
+    "img-src": [CSP.SELF, "blob:", "data:"],
+    "connect-src": [CSP.SELF],
+    "form-action": [CSP.SELF],
+    "base-uri": [CSP.NONE],
+    "frame-ancestors": [CSP.NONE],
 }

@@ -18,5 +18,5 @@ def site(tmp_path_factory):
 @pytest.fixture
 def world(installed, settings, tmp_path):
     tallies.forget()
-    settings.EMAIL_HOST = "mail.test"  # Emails are queued, and no worker sends them.
+    settings.SMTP_HOST = "mail.test"  # Emails are queued, and no worker sends them.
     return World(installed, Installed("other"), tmp_path / "frames")

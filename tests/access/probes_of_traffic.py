@@ -160,7 +160,7 @@ def _(count, installed, admin):
 @PROBES.of("A rate: Invitation emails a day", "429 At most 100 invitations")
 def _(count, installed, admin, settings):
     """Withdrawing them makes no room for more."""
-    settings.EMAIL_HOST = "127.0.0.1"
+    settings.SMTP_HOST = "127.0.0.1"
     Delivery.objects.all().delete()
     invitation = {"role": "viewer", "email": "kim@people.test"}
     for _ in range(count):
@@ -170,7 +170,7 @@ def _(count, installed, admin, settings):
 
 @PROBES.of("A rate: Confirmation emails a day", "429 At most 5 confirmations")
 def _(count, admin, settings):
-    settings.EMAIL_HOST = "127.0.0.1"
+    settings.SMTP_HOST = "127.0.0.1"
     Delivery.objects.all().delete()
     for number in range(count):
         taken(admin.patch(f"{MANAGE}notifications/", {"email": f"{number}@people.test"}, "json"))

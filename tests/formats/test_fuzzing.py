@@ -198,7 +198,7 @@ def test_a_schedule_that_is_taken_can_be_worked_out():
     for text in mutants(as_bytes(night), 400):
         try:
             schedule = schedules.ScheduleField().run_validation(json.loads(text))
-        except (ValueError, ValidationError):
+        except ValueError, ValidationError:
             continue
         is_active = schedules.is_active(schedule, local)
         assert is_active == bool(schedules.active_since(schedule, local))

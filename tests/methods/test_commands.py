@@ -32,7 +32,7 @@ def test_classify_runs_what_adapt_trained_without_torch_or_scikit_learn(tmp_path
     modules = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert not modules & {"torch", "sklearn", "django"}
     states = [slot["state"] for slot in json.loads(result.stdout)["slots"]]
-    assert sum(map(str.__eq__, states, lot.states().values())) >= 10
+    assert sum(map(str.__eq__, states, lot.states().values(), strict=False)) >= 10
 
 
 def test_a_study_goes_on_where_it_stopped(tmp_path):

@@ -23,8 +23,8 @@ def receiver(settings):
 
 
 def use_mail_server(settings, server):
-    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", server.port
-    settings.EMAIL_USE_TLS, settings.DEFAULT_FROM_EMAIL = False, SENDER
+    settings.SMTP_HOST, settings.SMTP_PORT = "127.0.0.1", server.port
+    settings.SMTP_SECURITY, settings.DEFAULT_FROM_EMAIL = "none", SENDER
     settings.SITE_URL = "https://parking.test"
 
 

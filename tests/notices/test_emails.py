@@ -217,6 +217,14 @@ def test_an_email_keeps_its_id_over_retries_and_loses_its_body_after(mailbox, de
     assert delivery.body == ""
 
 
+def test_addresses_beyond_ascii_are_encoded(mailbox, deliver, settings):
+    settings.DEFAULT_FROM_EMAIL = "Parkhaus Süd <park@süd.test>"
+    queue_email("kim@köln.test", "Join", "Text")
+    deliver()
+    assert mailbox.recipients == ["kim@xn--kln-sna.test"]
+    assert mailbox.messages[0]["From"] == "Parkhaus Süd <park@xn--sd-xka.test>"
+
+
 def test_bad_recipients_fail_alone(mailbox, deliver):
     mailbox.unknown = {"gone@people.test"}
     for address in ("gone@people.test", "a@b.test\r\nRCPT TO:<c@d.test>", "kim@people.test"):
@@ -241,8 +249,8 @@ def test_the_password_goes_only_over_trusted_tls(settings, deliver, certificate,
 
     with mail_receiver(**{how: tls}, authenticator=check, auth_require_tls=False) as server:
         use_mail_server(settings, server)
-        settings.EMAIL_USE_TLS, settings.EMAIL_USE_SSL = how == "tls_context", how != "tls_context"
-        settings.EMAIL_HOST_USER, settings.EMAIL_HOST_PASSWORD = "user", "p@ss#"
+        settings.SMTP_SECURITY = "starttls" if how == "tls_context" else "tls"
+        settings.SMTP_USER, settings.SMTP_PASSWORD = "user", "p@ss#"
         queue_email("kim@people.test", "Join", "Text")
         deliver()
         assert ("certificate" in Delivery.objects.get().outcome, logins) == (True, [])
@@ -255,7 +263,7 @@ def test_the_password_goes_only_over_trusted_tls(settings, deliver, certificate,
 
 def test_without_a_mail_server_nothing_is_queued(installed, admin, subscribe, settings):
     manager = subscribe()
-    settings.EMAIL_HOST = ""
+    settings.SMTP_HOST = ""
     raise_one(installed)
     body = {"role": "viewer", "email": "kim@people.test"}
     assert not admin.post(f"{installed.api}/invitations/", body, "json").json()["is_emailed"]

@@ -71,7 +71,7 @@ def test_state_changes_carry_the_sockets_number(installed, add_webhook, receiver
 def test_a_change_costs_one_query_when_nobody_listens(
     installed, settings, django_assert_num_queries, mail_server
 ):
-    settings.EMAIL_HOST = mail_server
+    settings.SMTP_HOST = mail_server
     with django_assert_num_queries(1):
         outbox.note_changes(
             installed.lot, [Change(1, "A1", "free", "closed", "edit")], installed.start

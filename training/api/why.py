@@ -55,7 +55,7 @@ class WhySerializer(serializers.Serializer[Any]):
     no_maps = serializers.CharField(allow_null=True, help_text="Why `networks` is empty.")
 
 
-def why(label: Label, version: ModelVersion | None) -> "Explanation":
+def why(label: Label, version: ModelVersion | None) -> Explanation:
     from training.learning.explaining import explain
 
     # Some methods read a slot together with its neighbours.

@@ -89,7 +89,7 @@ class Dataset:
             self.problems.append(Problem(where, f"{error} is missing"))
         except ValueError as error:
             self.problems.append(Problem(where, str(error).replace(f"{where} ", "the file ", 1)))
-        except (TypeError, IndexError, AttributeError, ArithmeticError, RecursionError):
+        except TypeError, IndexError, AttributeError, ArithmeticError, RecursionError:
             self.problems.append(Problem(where, f"this is not laid out as {self.format} expects"))
         if len(self.problems) > MAX_PROBLEMS:
             raise BadInput(f"more than {MAX_PROBLEMS:,} rows are wrong, first {self.problems[0]}")

@@ -34,7 +34,7 @@ class Files:
         self._found: dict[tuple[str, str], str] = {}
 
     @classmethod
-    def at(cls, path: Path) -> "Files":
+    def at(cls, path: Path) -> Files:
         """A folder with everything below it, or a zip."""
         if not path.is_dir():
             return cls.in_zip(_open(path))
@@ -42,12 +42,12 @@ class Files:
         return cls.tidied({f.relative_to(path).as_posix(): partial(_open, f) for f in found})
 
     @classmethod
-    def tidied(cls, openers: Openers) -> "Files":
+    def tidied(cls, openers: Openers) -> Files:
         """Without the hidden files that operating systems and editors leave about."""
         return cls({name: opener for name, opener in openers.items() if not _is_litter(name)})
 
     @classmethod
-    def listed(cls, paths: Iterable[Path]) -> "Files":
+    def listed(cls, paths: Iterable[Path]) -> Files:
         return cls({cls.name_of(path): partial(_open, path) for path in paths})
 
     @staticmethod
@@ -55,7 +55,7 @@ class Files:
         return path.absolute().as_posix()
 
     @classmethod
-    def in_zip(cls, file: IO[bytes]) -> "Files":
+    def in_zip(cls, file: IO[bytes]) -> Files:
         archive, entries = open_zip(file)
         if sum(entry.file_size for entry in entries) > MAX_UNPACKED_BYTES:
             raise BadInput(f"the archive unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB")
@@ -70,7 +70,7 @@ class Files:
             openers[name] = partial(archive.open, entry)
         return cls.tidied(openers)
 
-    def __or__(self, other: "Files") -> "Files":
+    def __or__(self, other: Files) -> Files:
         if shared := self._openers.keys() & other._openers.keys():
             raise BadInput(f"two files are both named {min(shared)!r}")
         return Files(self._openers | other._openers)

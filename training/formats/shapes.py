@@ -71,7 +71,7 @@ def corner_pairs(corners: Any) -> Array:
     """`corners` may be pairs or a flat run of x and y, as numbers or text."""
     try:
         pairs = np.array(corners, dtype=np.float64).reshape(-1, 2)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pairs = np.empty((0, 2))
     if not pairs.size or not np.isfinite(pairs).all():
         raise BadInput("the corners are not pairs of numbers")

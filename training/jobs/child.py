@@ -36,7 +36,7 @@ def main(kind: str, key: str, claim: str) -> None:
         import_string(job.performer)(job)
     except ClaimLost:
         pass
-    except (InterfaceError, OperationalError):
+    except InterfaceError, OperationalError:
         raise
     except Exception as error:
         if not isinstance(error, BadInput):

@@ -33,7 +33,7 @@ def mask_collected_frames(now: datetime) -> None:
 def _repaint(frame: TrainingFrame, masks: Masks) -> None:
     try:
         data = masked(inspect_frame(frame.read()), masks).data
-    except (FileNotFoundError, BadInput):
+    except FileNotFoundError, BadInput:
         return  # Nothing of it can be shown.
     if digest_of(data) == frame.digest:
         return

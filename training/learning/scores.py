@@ -23,7 +23,7 @@ class Confusion:
     unknown: int = 0
 
     @classmethod
-    def of(cls, occupied: Array, probabilities: Array) -> "Confusion":
+    def of(cls, occupied: Array, probabilities: Array) -> Confusion:
         """NaN probabilities are readings of `unknown`, which count as errors."""
         truth, says_free, says_taken = (
             occupied.astype(bool),

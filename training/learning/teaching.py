@@ -43,7 +43,7 @@ def logits_of(network: SlotNetwork, patches: Patches) -> Array:
 def displaced_samples(samples: Sequence[Sample], count: int, seed: int) -> list[Sample]:
     """Moved outlines over the samples' pictures, for a teacher to label."""
     rng = np.random.default_rng(seed)
-    chosen = rng.integers(len(samples), size=count)
+    chosen = rng.integers(len(samples), size=count).tolist()
     return [replace(displaced(samples[index], rng), target=math.nan) for index in chosen]
 
 

@@ -39,7 +39,7 @@ class CollectionSettings(models.Model):
         return f"{self.budget_mb} MB"
 
     @classmethod
-    def of(cls, lot: Lot) -> "CollectionSettings":
+    def of(cls, lot: Lot) -> CollectionSettings:
         return cls.objects.filter(lot=lot).first() or cls(lot=lot)
 
 
@@ -90,7 +90,7 @@ class DiscardedFile(models.Model):
 
 
 class LabelQuerySet(models.QuerySet["Label"]):
-    def by_people(self) -> "LabelQuerySet":
+    def by_people(self) -> LabelQuerySet:
         return self.filter(source__in=(Source.PERSON, Source.UPLOAD), occupied__isnull=False)
 
 

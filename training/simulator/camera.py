@@ -30,7 +30,7 @@ class SceneCamera:
     distortion: float = 0.0
 
     @classmethod
-    def of(cls, lens: GroundCamera, width: int) -> "SceneCamera":
+    def of(cls, lens: GroundCamera, width: int) -> SceneCamera:
         """In the lens's own ground frame."""
         fov = math.degrees(2 * math.atan(0.5 / lens.focal))
         roll = math.degrees(math.atan2(lens.tilt[1], lens.tilt[0]))
@@ -68,5 +68,5 @@ class SceneCamera:
         dips = -self.lens.rays(grid)[..., 2]
         return cv2.resize(ground.astype(np.float32), size), cv2.resize(dips, size) > _MIN_DIP
 
-    def scaled(self, factor: float) -> "SceneCamera":
+    def scaled(self, factor: float) -> SceneCamera:
         return replace(self, width=round(self.width * factor), height=round(self.height * factor))

@@ -87,7 +87,7 @@ class PlacedCar:
     def footprint(self) -> Array:
         return place(rectangle(*self.car.size[:2]), self.centre, self.heading)
 
-    def touches(self, other: "PlacedCar") -> bool:
+    def touches(self, other: PlacedCar) -> bool:
         if math.dist(self.centre, other.centre) > (self.car.size[0] + other.car.size[0]) * 0.55:
             return False
         own, others = (car.footprint.astype(np.float32) for car in (self, other))
@@ -106,7 +106,8 @@ def random_car(rng: np.random.Generator) -> Car:
     shape = SHAPES[rng.choice(list(SHAPES), p=_SHAPE_SHARES)]
     length, width, height = np.array(shape.size) * rng.uniform(0.95, 1.05, 3)
     paint = random_paint(rng)
-    glass = tuple(np.array([44, 38, 30]) * rng.uniform(0.4, 1.6))
+    shade = rng.uniform(0.4, 1.6)
+    glass = 44 * shade, 38 * shade, 30 * shade
     stations = _stations(shape, rng)
     rings = np.array([_ring(shape, share, stations) for share in stations]) * (
         length,

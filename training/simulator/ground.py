@@ -105,7 +105,8 @@ def _from_above(plan: Plan, surface: Surface, rng: np.random.Generator) -> Image
         drip = _to_px(bay.to_world(rng.normal((0.8, 0), (0.7, 0.2)))).astype(int).tolist()
         cv2.circle(stains, drip, int(rng.integers(2, 9)), (rng.uniform(0, 0.3),), -1)
         if rng.random() < surface.clutter:
-            patch = place(rectangle(*rng.uniform(0.4, 1.6, 2)), tuple(rng.normal(0, 0.6, 2)), 0)
+            stain = rectangle(*rng.uniform(0.4, 1.6, 2))
+            patch = place(stain, (rng.normal(0, 0.6), rng.normal(0, 0.6)), 0)
             fill(stains, _to_px(bay.to_world(patch)), (rng.uniform(-0.3, 0.5),))
     _plant(tarmac, mottle, grain, plan, rng)
     shade = (1 + surface.roughness * mottle) * (1 - cv2.GaussianBlur(stains, (0, 0), 1.5))

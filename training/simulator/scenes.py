@@ -64,7 +64,7 @@ def random_lot(seed: int, size: tuple[int, int], fleet: Fleet, bad_share: float)
 
 
 def _random_plan(rng: np.random.Generator) -> Plan:
-    angle = rng.choice([90, 60, 45, 0], p=[0.6, 0.15, 0.13, 0.12])
+    angle = int(rng.choice([90, 60, 45, 0], p=[0.6, 0.15, 0.13, 0.12]))
     plan = lay_out(
         rows=int(rng.integers(2, 9)),
         bays_per_row=int(rng.integers(10, 21)) if angle else 8,

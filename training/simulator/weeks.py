@@ -79,7 +79,7 @@ def _arrivals(
     for day in range(start_s // (24 * _HOUR_S), end_s // (24 * _HOUR_S) + 1):
         mood = 0.7 * mood + rng.normal(0, 0.12)
         weekday = 6 if rng.random() < 0.03 else (day + _WEEKDAY_OF_DAY_0) % 7
-        busy = custom.weekdays[weekday] * np.exp(mood)
+        busy = custom.weekdays[weekday] * float(np.exp(mood))
         rushes = [
             (hour + rng.normal(0, 0.3), spread, busy * n) for hour, spread, n in custom.rushes
         ]

@@ -92,7 +92,7 @@ class Notifications(_OwnView):
             "unconfirmed_email": addresses.unconfirmed(self.user),
             "lots": stored.lots.values("pk") if stored and not stored.has_all_lots else None,
             "followed_lots": stored.followed_lots.values("pk") if stored else [],
-            "can_mail": bool(settings.EMAIL_HOST),
+            "can_mail": bool(settings.SMTP_HOST),
         }
         return Response(self.get_serializer(shown).data)
 
@@ -137,7 +137,7 @@ class TestEmail(_OwnView):
 
     @extend_schema(request=None, responses={202: EmailSerializer})
     def post(self, request: Request) -> Response:
-        if not settings.EMAIL_HOST:
+        if not settings.SMTP_HOST:
             raise Conflict("This site has no mail server. Its operator sets PARKWEB_SMTP_HOST.")
         if not self.user.email:
             raise Conflict("Save your email address and confirm it first.")

@@ -1,7 +1,6 @@
 """Finds slots from what bays look like, their paint, where vehicles rest, and rows' spacing."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -33,10 +32,8 @@ _LASTING_REST = 0.39
 _GROWTH_ROUNDS, _ENOUGH_CARS = 5, 8
 _MIN_SEEN = 0.5
 
-Item = TypeVar("Item")
 
-
-def spread_evenly(items: Sequence[Item], most: int = MAX_FRAMES) -> list[Item]:
+def spread_evenly[Item](items: Sequence[Item], most: int = MAX_FRAMES) -> list[Item]:
     return [
         items[i] for i in np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)
     ]

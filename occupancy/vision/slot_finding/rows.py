@@ -46,8 +46,8 @@ def continuations(bays: Sequence[Candidate]) -> Iterator[Candidate]:
     """The next bay beyond each end of a row."""
     for bay, pitches in zip(bays, _pitches(bays) if bays else (), strict=True):
         for ahead in (pitches, -pitches):
-            behind = np.flatnonzero(np.abs(ahead + 1) < _PITCH_SLACK)
-            if len(behind) and not (np.abs(ahead - 1) < 0.5).any():
+            behind = np.flatnonzero(np.abs(ahead + 1) < _PITCH_SLACK).tolist()
+            if behind and not (np.abs(ahead - 1) < 0.5).any():
                 yield Candidate(bay.quad + bay.centre - bays[behind[0]].centre, _NEXT_SCORE)
 
 

@@ -75,7 +75,7 @@ class BodyFit:
         middles = np.array([(s.outline.min(0) + s.outline.max(0)) / 2 for s in silhouettes])
         order = np.argsort(lengths(camera.to_ground(middles, MIN_DIP)))
         self.silhouettes, middles = [silhouettes[i] for i in order], middles[order]
-        self._rank = np.full(self._raster[::-1].round().astype(int), len(order), np.int16)
+        self._rank = np.full(self._raster[::-1].round().astype(int).tolist(), len(order), np.int16)
         for rank, silhouette in reversed(list(enumerate(self.silhouettes))):
             cv2.fillPoly(self._rank, [self._pixels(silhouette.outline)], (rank,))
         flat = [s.outline * (1, camera.aspect) for s in self.silhouettes]
@@ -135,7 +135,8 @@ class BodyFit:
             poses, costs = self._descend(poses, kinds, cars, steps)
             best = np.argsort(costs, axis=0)[:kept]
             poses, kinds = poses[best, cars], kinds[best, cars]
-        self.poses, self.kinds, self.costs = poses[0], kinds[0], costs.min(axis=0)
+        self.kinds = np.asarray(kinds[0])
+        self.poses, self.costs = poses[0], costs.min(axis=0)
 
     def _descend(self, poses: Array, kinds: Array, cars: Array, steps: int) -> tuple[Array, Array]:
         nudges = np.full((len(cars), 6), 0.02)
