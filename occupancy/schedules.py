@@ -119,12 +119,8 @@ class ScheduleField(serializers.ListField):
     def __init__(self, **options: Any) -> None:
         options.setdefault("allow_null", True)
         options.setdefault("help_text", "Weekly periods. Null means always.")
+        options["error_messages"] = {"max_length": "A schedule has at most {max_length} periods."}
         super().__init__(child=PeriodSerializer(), max_length=MAX_PERIODS, **options)
-
-    def run_child_validation(self, data: Any) -> Any:
-        if len(data) > MAX_PERIODS:  # DRF would check every period first.
-            raise serializers.ValidationError(f"A schedule has at most {MAX_PERIODS} periods.")
-        return super().run_child_validation(data)
 
 
 def check_time_zone(name: str) -> str:

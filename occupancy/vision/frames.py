@@ -37,7 +37,7 @@ _UPRIGHT = {
     8: (True, 0),
 }
 _FILLER_LEVEL, _FILLER_PX = 128, 8
-_UNREADABLE = OSError, ValueError, SyntaxError, struct.error
+_UNREADABLE = OSError, ValueError, IndexError, SyntaxError, struct.error
 _CORRUPT = "the image is corrupt or cut short"
 _TOO_MANY_PIXELS = (
     f"the image is larger than {MAX_FRAME_PIXELS // 10**6} megapixels "

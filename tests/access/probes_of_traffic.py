@@ -78,7 +78,9 @@ def new_door(view=lambda: None):
     async def inner(scope, receive, send):
         raise Refused("passed on unread")
 
-    return FrameDoor(inner, lambda *_: view() or HttpResponse())
+    door = FrameDoor(inner)
+    door._django = lambda *_: view() or HttpResponse()
+    return door
 
 
 def at_the_door(row, cause):

@@ -96,7 +96,8 @@ def test_each_socket_route_needs_its_role_and_a_cookie_counts_only_from_this_sit
 
 
 def test_every_type_of_message_has_a_rule():
-    documented = re.findall(r'\{"type": "(\w+)"', Path("docs/api.md").read_text())
+    manual = Path("docs/api.md").read_text() + Path("docs/public-api.md").read_text()
+    documented = re.findall(r'\{"type": "(\w+)"', manual)
     assert set(documented) == {*MESSAGES, "pong"}
 
 

@@ -143,9 +143,11 @@ def scripted_port(script):
 
 def encoder(container, codec, rate, keyframe_every):
     options = {"preset": "ultrafast", "tune": "zerolatency", "crf": "16", "g": str(keyframe_every)}
-    options["x265-params"] = "log-level=none:pools=none"
+    if codec == "libx265":
+        options["x265-params"] = "log-level=none:pools=none"
     stream = container.add_stream(codec, rate, options=options)
-    stream.width, stream.height, stream.pix_fmt = lot.WIDTH, lot.HEIGHT, "yuv420p"
+    context = stream.codec_context
+    context.width, context.height, context.pix_fmt = lot.WIDTH, lot.HEIGHT, "yuv420p"
     return stream
 
 

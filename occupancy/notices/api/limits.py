@@ -24,13 +24,6 @@ _MAX_TIME_LIMITS, _MAX_ZONES = 30, 500
 _MAX_MINUTES = 30 * 24 * 60
 
 
-class _Rows(serializers.ListField):
-    def run_child_validation(self, data: Any) -> Any:
-        if len(data) > (self.max_length or 0):  # DRF would check every row first.
-            self.fail("max_length", max_length=self.max_length)
-        return super().run_child_validation(data)
-
-
 class TimeLimitSerializer(serializers.Serializer[Any]):
     kind = serializers.ChoiceField(SlotKind.choices)
     minutes = serializers.IntegerField(min_value=1, max_value=_MAX_MINUTES)
@@ -49,8 +42,10 @@ class LimitsSerializer(serializers.Serializer[Any]):
     nearly_full_percent = serializers.IntegerField(
         min_value=1, max_value=100, allow_null=True, required=False, help_text="Null for no alert."
     )
-    time_limits = _Rows(child=TimeLimitSerializer(), max_length=_MAX_TIME_LIMITS, required=False)
-    zones = _Rows(
+    time_limits = serializers.ListField(
+        child=TimeLimitSerializer(), max_length=_MAX_TIME_LIMITS, required=False
+    )
+    zones = serializers.ListField(
         child=ZoneSerializer(),
         max_length=_MAX_ZONES,
         required=False,

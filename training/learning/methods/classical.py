@@ -92,7 +92,7 @@ def learn_boxes(method: Method, slots: Slots, report: Report) -> dict[str, bytes
             features.append(seen[~np.isnan(hypotheses)])
             answers += hypotheses[~np.isnan(hypotheses)].astype(int).tolist()
         report(Progress("reading", done, len(frames)))
-    centre = LogisticRegression(C=100).fit(np.concatenate(scores), np.concatenate(states))
+    centre = LogisticRegression(alpha=0.01).fit(np.concatenate(scores), np.concatenate(states))
     graphs = {"centre": _linear_graph(centre.coef_, centre.intercept_)}
     if method.architecture == "units":
         if not answers:
