@@ -47,6 +47,8 @@ class Call:
     """Given the answer, it prepares the calls that follow."""
     note: str = ""
     rounds: int = ROUNDS
+    is_left_running: bool = False
+    """The next call does not wait for the work that this one starts."""
 
     def __str__(self) -> str:
         path = self.path.replace(_MANAGE + "lots/", "").replace(_MANAGE, "manage/")
@@ -299,7 +301,7 @@ TEACHING = [
     *calls("GET", "imports/{upload}/", "imports/{upload}/overlays/0/", rounds=1),
     *calls("POST", "imports/{upload}/confirm/", rounds=1),
     *calls("DELETE", "imports/{upload}/", rounds=1),
-    *calls("POST", "runs/", body={}, keeps="run"),
+    *calls("POST", "runs/", body={}, keeps="run", is_left_running=True),
     *calls("POST", "runs/{run}/cancel/"),
     *calls("GET", "runs/{run}/"),
     *calls("POST", "models/1/promote/", "models/roll-back/", "models/use-shipped/"),
@@ -346,5 +348,5 @@ def _send(row: Row, world: World, call: Call) -> None:
         world.keys[call.keeps] = response.json()["key"]
     if call.then:
         call.then(world, response.json())
-    if call.method != "GET":
+    if call.method != "GET" and not call.is_left_running:
         world.meter.wait_until_idle()

@@ -1,4 +1,4 @@
-import { useCallback, useEffect, useRef, useState } from "preact/hooks";
+import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ApiError } from "./api";
 
 export interface Loaded<T> {
@@ -37,7 +37,8 @@ export function useLoaded<T>(
   }, [load]);
   const current = result.url === url ? result : undefined;
   const pauseMs = everyMs || (current?.error?.isPassing ? RETRY_MS : 0);
-  useEffect(() => void reload(), [reload, url, version]);
+  // A plain effect would first wait for a paint, at each step of a chain of loads.
+  useLayoutEffect(() => void reload(), [reload, url, version]);
   useEffect(() => {
     if (!pauseMs) return;
     // A slow server is not asked again before it has answered.

@@ -5,9 +5,10 @@ from typing import Any
 
 from django.http import HttpResponse
 from drf_spectacular.generators import SchemaGenerator
-from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiYamlRenderer
+from drf_spectacular.renderers import OpenApiYamlRenderer
 from drf_spectacular.utils import extend_schema
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 
 api_browser = SpectacularSwaggerSplitView.as_view(
@@ -28,6 +29,6 @@ class Schema(SpectacularAPIView):
 
 @cache
 def _rendered(format: str) -> bytes:
-    renderer: Any = OpenApiJsonRenderer() if format == "json" else OpenApiYamlRenderer()
+    renderer: Any = JSONRenderer() if format == "json" else OpenApiYamlRenderer()
     document = SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
     return bytes(renderer.render(document, renderer.media_type, {}))

@@ -8,8 +8,8 @@ from occupancy.vision.drift import Reference
 from occupancy.vision.motion import STILL, Motion
 from occupancy.vision.outlines import WHOLE_FRAME
 
-_WIDTH_PX = 800
-_FEATURES = 4000
+_WIDTH_PX = 640
+_FEATURES = 2000
 _DISTINCT = 0.8
 _TOLERANCE_PX = 2.5
 _MIN_PAIRS = 20

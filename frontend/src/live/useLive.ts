@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { type Dated, dated } from "../alerts/dated";
 import type { Survey } from "../alerts/types";
 import type { JobMessage } from "../training/types";
@@ -46,7 +46,7 @@ const START: Live = {
 /** Follows a lot's socket, reconnecting and resynchronising by itself. */
 export function useLive(slug: string): Live {
   const [live, setLive] = useState(START);
-  useEffect(() => {
+  useLayoutEffect(() => {
     let socket: WebSocket;
     let stream: Stream | null = null;
     let alertsDue = 0;
